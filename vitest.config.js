@@ -29,7 +29,7 @@ export default defineConfig({
           'test/known-faults/approvals.test.js',
           'test/cli/{approver,operator}.test.js',
         ],
-        [],
+        ['test/trials/limits.test.js'],
         {
           globalSetup: 'test/support/postgres-setup.js',
           env: { REPLICAS: '3' },

@@ -24,7 +24,7 @@ function authority(format, max) {
   };
 }
 
-export function deployment({ algorithm = 'Ed25519', level = 'on-loop', now } = {}) {
+export function deployment({ algorithm = 'Ed25519', level = 'on-loop', now: fixed } = {}) {
   const issuer = generateKey({ algorithm, kid: 'issuer' });
   const evaluator = generateKey({ kid: 'evaluator' });
   const holderAlgorithm = algorithm === 'Ed25519' ? algorithm : 'ES256';
@@ -37,7 +37,7 @@ export function deployment({ algorithm = 'Ed25519', level = 'on-loop', now } = {
     { role: 'evaluator', identity: 'risk', jwk: evaluator.publicKey },
   ];
 
-  const extend = ({ path, holder: parent }) => {
+  const extend = ({ path, holder: parent }, now = fixed) => {
     const { format, tokens } = path;
     const holder = nextHolder();
     const key = (format === 'aat' ? parent : issuer).privateKey;
@@ -54,6 +54,7 @@ export function deployment({ algorithm = 'Ed25519', level = 'on-loop', now } = {
 
   return {
     issuer,
+    evaluator,
     extend,
     config: {
       recipients: [RECIPIENT],
@@ -63,7 +64,7 @@ export function deployment({ algorithm = 'Ed25519', level = 'on-loop', now } = {
     },
     grant,
     ledger: [grant(PRINCIPAL)],
-    chain(format, hops, { bearer = false, principal = PRINCIPAL } = {}) {
+    chain(format, hops, { bearer = false, principal = PRINCIPAL, now = fixed } = {}) {
       const holder = bearer ? undefined : nextHolder();
       const root = { format, key: issuer.privateKey, issuer: ISSUER, audience: RECIPIENT, principal, now };
       const delegations = format === 'oauth' ? undefined : 15;
@@ -71,10 +72,10 @@ export function deployment({ algorithm = 'Ed25519', level = 'on-loop', now } = {
         holder,
         path: mint({ ...root, holder: holder?.publicKey, delegations, ...authority(format, 1000) }),
       };
-      while (chain.path.tokens.length < hops) chain = extend(chain);
+      while (chain.path.tokens.length < hops) chain = extend(chain, now);
       return chain;
     },
     proven: ({ path, holder }, call = CALL) =>
-      holder ? prove({ path, key: holder.privateKey, call, request: REQUEST, now }) : path,
+      holder ? prove({ path, key: holder.privateKey, call, request: REQUEST, now: fixed }) : path,
   };
 }

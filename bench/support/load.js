@@ -50,15 +50,18 @@ export async function startServer(command, health, options) {
   };
 }
 
+function bytesOf(line, headers, text = '') {
+  const lines = Object.entries({ host: HOST, ...headers }).map(([name, value]) => `${name}: ${value}\r\n`);
+  return Buffer.from(`${line} HTTP/1.1\r\n${lines.join('')}\r\n${text}`);
+}
+
+export const get = (path, headers) => bytesOf(`GET ${path}`, headers);
+
 /** The bytes of one request, made beforehand so that the client costs next to nothing. */
-export function post(path, body, headers = {}) {
+export function post(path, body, headers) {
   const text = typeof body === 'string' ? body : JSON.stringify(body);
-  const all = { host: HOST, 'content-type': 'application/json', 'content-length': Buffer.byteLength(text), ...headers };
-  return Buffer.from(
-    `POST ${path} HTTP/1.1\r\n${Object.entries(all)
-      .map(([name, value]) => `${name}: ${value}\r\n`)
-      .join('')}\r\n${text}`,
-  );
+  const about = { 'content-type': 'application/json', 'content-length': Buffer.byteLength(text) };
+  return bytesOf(`POST ${path}`, { ...about, ...headers }, text);
 }
 
 function isWhole(answer) {
@@ -68,29 +71,37 @@ function isWhole(answer) {
   return length === undefined ? answer.endsWith('0\r\n\r\n') : answer.length >= body + Number(length);
 }
 
+/** One kept-alive connection. The function that it gives sends a request, and resolves to the answer and its time. */
+export async function connection(port) {
+  const socket = connect({ port, host: HOST, noDelay: true }).setEncoding('latin1');
+  await once(socket, 'connect');
+  let [answer, sent, waiting] = ['', 0, undefined];
+  socket.on('error', (error) => waiting?.reject(error));
+  socket.on('close', () => waiting?.reject(new Error('the connection was closed')));
+  socket.on('data', (chunk) => {
+    if (isWhole((answer += chunk))) waiting.resolve({ ms: performance.now() - sent, answer });
+  });
+  const send = (request) =>
+    new Promise((resolve, reject) => {
+      [answer, sent, waiting] = ['', performance.now(), { resolve, reject }];
+      socket.write(request);
+    });
+  return Object.assign(send, { close: () => socket.destroy() });
+}
+
 /** Sends each request once, over kept-alive connections. Every answer must hold `expected`. */
 export async function drive(port, requests, expected, connections = 32) {
-  const sockets = Array.from({ length: connections }, () =>
-    connect({ port, host: HOST, noDelay: true }).setEncoding('latin1'),
-  );
-  await Promise.all(sockets.map((socket) => once(socket, 'connect')));
+  const senders = await Promise.all(Array.from({ length: connections }, () => connection(port)));
   const latencies = [];
   let next = 0;
   const start = performance.now();
-  const work = (socket) =>
-    new Promise((resolve, reject) => {
-      let [answer, sent] = ['', 0];
-      const send = () =>
-        next < requests.length ? ((sent = performance.now()), socket.write(requests[next++])) : resolve();
-      socket.on('error', reject).on('data', (chunk) => {
-        if (!isWhole((answer += chunk))) return;
-        if (!answer.includes(expected)) return reject(new Error(`a wrong answer: ${answer.slice(0, 600)}`));
-        latencies.push(performance.now() - sent);
-        answer = '';
-        send();
-      });
-      send();
-    });
-  await Promise.all(sockets.map(work)).finally(() => sockets.forEach((socket) => socket.destroy()));
+  const work = async (send) => {
+    while (next < requests.length) {
+      const { ms, answer } = await send(requests[next++]);
+      if (!answer.includes(expected)) throw new Error(`a wrong answer: ${answer.slice(0, 600)}`);
+      latencies.push(ms);
+    }
+  };
+  await Promise.all(senders.map(work)).finally(() => senders.forEach((send) => send.close()));
   return { rate: (requests.length * 1000) / (performance.now() - start), latencies };
 }

@@ -35,13 +35,21 @@ export async function site(world, more) {
   return where;
 }
 
-export function commandLine(verb, { file }, port, ...rest) {
-  const node = [process.execPath, ...(process.env.BENCH_NODE_OPTIONS?.split(' ') ?? []), resolve('dist/cli/main.js')];
+export function commandLine(
+  verb,
+  { file, node: options = process.env.BENCH_NODE_OPTIONS?.split(' ') ?? [] },
+  port,
+  ...rest
+) {
+  const node = [process.execPath, ...options, resolve('dist/cli/main.js')];
   return [...node, verb, '--config', file, '--port', String(port), '--log-level', 'warn', ...rest];
 }
 
 export const warranto = (verb, where, ...rest) =>
   startServer((port) => commandLine(verb, where, port, ...rest), '/healthz');
 
-export const submission = (path, call = CALL) =>
-  post('/v1/calls', { call, paths: [path], request: REQUEST }, { authorization: `Bearer ${TOKEN}` });
+export const AS_CLIENT = { authorization: `Bearer ${TOKEN}` };
+
+/** `paths` is one path, or a list. */
+export const submission = (paths, call = CALL) =>
+  post('/v1/calls', { call, paths: [paths].flat(), request: REQUEST }, AS_CLIENT);

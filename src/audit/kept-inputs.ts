@@ -140,7 +140,7 @@ export class Keeper {
     // A release's proof may cover the stored call, and whoever gives an unknown id could be sending anything.
     if (!call) this.hidesArguments = checked instanceof Fault || checked.action.redact.length > 0;
     const kept = (index: number): KeptPath | null =>
-      checked instanceof Fault ? null : this.path((paths as unknown[])[index], read[index] as Path | Fault);
+      read[index] === checked ? null : this.path((paths as unknown[])[index], read[index] as Path | Fault);
     return {
       call: keptCall,
       paths: read.slice(0, this.policy.limits.paths).map((_, index) => kept(index)),

@@ -181,7 +181,9 @@ export async function replay(db: Db, record: AuditRecord, extensions: Extensions
     throw new InputError('the frozen call of this record is missing or has been altered');
 
   const { request, totals, spentProofs } = kept;
-  const released = record.kind === 'release' ? readRelease(engine, frozen?.call, { call, paths, request }) : undefined;
+  // That an instance was unknown, or someone else's, is itself an input.
+  const stored = frozen?.call ?? new Fault(record.reason?.code ?? 'unknown_instance', record.reason?.message ?? '');
+  const released = record.kind === 'release' ? readRelease(engine, stored, { call, paths, request }) : undefined;
   const read = released ?? engine.read({ call: call as CandidateCall, paths, request });
   const reading = {
     ...read,

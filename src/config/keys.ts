@@ -16,7 +16,7 @@ const MAX_AGE_SECONDS = 3600;
 const REFRESH_SECONDS = 300;
 
 export class KeyCompiler {
-  /** Thumbprints that no holder may have. A withdrawn key is still among them. */
+  /** The configured keys, which no holder may have. A withdrawn key is still among them. */
   readonly reserved = new Set<string>();
   private readonly locations = new Map<RoleKey, Location>();
 
@@ -43,7 +43,7 @@ export class KeyCompiler {
       else {
         const set = keySets.find((one) => one.domain === issuer && one.source === source.name);
         keySources.push({ ...source, supplied: set !== undefined });
-        const published = (set?.keys ?? []).flatMap((jwk) => this.named({ ...jwk, use: 'sig' }, here));
+        const published = (set?.keys ?? []).flatMap((jwk) => this.imported({ ...jwk, use: 'sig' }, here));
         keys.push(
           ...published.map((key) =>
             this.located({ ...key, role, identity, state, signs: ['tokens'], fetched: true }, here),
@@ -97,10 +97,15 @@ export class KeyCompiler {
     });
   }
 
-  named(jwk: { kid?: string | undefined; use?: string }, at: Location): NamedKey[] {
+  named(jwk: { kid?: string | undefined }, at: Location): NamedKey[] {
+    const keys = this.imported(jwk, at);
+    for (const { key } of keys) this.reserved.add(key.thumbprint);
+    return keys;
+  }
+
+  private imported(jwk: { kid?: string | undefined; use?: string }, at: Location): NamedKey[] {
     try {
       const key = importTrustedKey(jwk);
-      this.reserved.add(key.thumbprint);
       return [{ kid: jwk.kid ?? key.thumbprint, key }];
     } catch (error) {
       if (!(error instanceof KeyError)) throw error;

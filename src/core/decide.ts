@@ -15,9 +15,9 @@ import {
 } from './rules/fail-closed-per-path.js';
 import type { State } from './state.js';
 
-export interface Reading<Read = Call> {
+export interface Reading<Read = Call, Verified = Path> {
   readonly call: Read | Fault;
-  readonly paths: readonly (Path | Fault)[];
+  readonly paths: readonly (Verified | Fault)[];
 }
 
 /** All that can be known before stored state is fetched. When the call itself is at fault, no path is valid. */
@@ -37,12 +37,12 @@ export type Decision = { readonly verdicts: readonly (ValidPath | Fault)[] } & (
 );
 
 /** The costly part, which depends on neither the instant nor stored state. `readPath` is how formats reach the core. */
-export function readPaths<Read>(
+export function readPaths<Read, Verified>(
   policy: Policy,
   checkedCall: () => Read,
   presented: unknown,
-  readPath: (presented: unknown, call: Read) => Path,
-): Reading<Read> {
+  readPath: (presented: unknown, call: Read) => Verified,
+): Reading<Read, Verified> {
   const list: unknown[] = Array.isArray(presented) ? presented : [];
   const call = attempt(() => {
     if (list !== presented) fail('malformed', '"paths" is not a list');
@@ -59,7 +59,7 @@ export function examine({ call, paths }: Reading, instant: Instant, policy: Poli
   if (call instanceof Fault)
     return {
       inputs: call,
-      candidates: paths.map((path) => (path instanceof Fault && path.class === 'transient' ? path : call)),
+      candidates: paths.map((path) => (path instanceof Fault ? path : call)),
     };
   const inputs = { call, instant, policy };
   return { inputs, candidates: paths.map((path) => examinePath(path, inputs)) };

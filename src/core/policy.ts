@@ -17,7 +17,7 @@ export interface Policy {
   readonly domains: ReadonlyMap<string, Domain>;
   /** By capability. */
   readonly actions: ReadonlyMap<string, Action>;
-  /** Thumbprints that no holder may have: every role key, status list key and approver's key. */
+  /** Thumbprints that no holder may have: every configured role key, status list key and approver's key. */
   readonly reservedKeys: ReadonlySet<string>;
   readonly approvers: readonly Approver[];
   readonly limits: Limits;

@@ -33,8 +33,13 @@ export interface Parsed {
 export class JsonText {
   constructor(
     readonly text: string,
-    readonly parsed: Parsed | JsonError,
+    private read?: Parsed | JsonError,
   ) {}
+
+  /** Not before it is needed, so that text which is too long is refused unread. */
+  get parsed(): Parsed | JsonError {
+    return (this.read ??= readJson(this.text).parsed);
+  }
 }
 
 /** Names the parts of a document to deliver as `JsonText`. `[plan]` applies to each item of an array. */
@@ -151,7 +156,8 @@ class Parser implements Parsed {
     do array.push(this.any(depth, inner));
     while (this.take(COMMA));
     if (!this.take(CLOSE_ARRAY)) this.unexpected();
-    return array;
+    // V8 makes room for 17 items at the first, which for `[[[…]]]` is ninety times the text. A copy has no spare room.
+    return array.length < 8 ? array.slice() : array;
   }
 
   private string(): string {
@@ -315,5 +321,5 @@ export function readJson(text: string, plan?: Containment, maxValues = Infinity)
 
 /** Wraps the text of a call's arguments, so that they are judged as sent. It never throws: bad text refuses the call. */
 export function jsonText(text: string): JsonText {
-  return readJson(text);
+  return new JsonText(text);
 }

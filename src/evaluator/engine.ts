@@ -10,7 +10,6 @@ import { entryTypesOf, type Extensions, formatsWith } from './extensions.js';
 import type { KeySet } from '../config/key-sets.js';
 import { fail, type Fault } from '../core/fault.js';
 import { checkLifetimes, type Instant } from '../core/inputs/instant.js';
-import { checkPresented } from '../formats/presented-path.js';
 
 /** A call and the authority that it claims. */
 export interface Presentation {
@@ -56,8 +55,7 @@ export class Engine {
   recognise(paths: unknown, recipient: string, instant: Instant): readonly (Path | Fault)[] {
     const { policy } = this;
     const recognised = (presented: unknown): Path => {
-      const { format, tokens } = checkPresented(presented, policy.limits);
-      const chain = this.reader.verify(format, tokens);
+      const chain = this.reader.chain(presented);
       const [hops, { holder }] = [chain.links.map(({ hop }) => hop), chain.leaf.hop];
       checkLifetimes(hops, instant, policy.skew);
       if (holder === undefined && !chain.domain.bearer)

@@ -80,7 +80,7 @@ function permit({ entries, scopes, id = '' }: OAuthHop, call: Call, work: Work):
   for (const { type, terms } of entries) {
     const ruling = type.judge(terms, call, work);
     if (ruling === 'permits')
-      ways.push(type === delegationEntry ? debitsOf(terms as Delegation, call, id, 0, true) : []);
+      ways.push(type === delegationEntry ? debitsOf(terms as Delegation, call, id, 0, true, work) : []);
     else if (ruling === 'denies') denied = true;
     // Whatever else a registered type answers forbids, too.
     else if (ruling !== 'silent')

@@ -36,6 +36,12 @@ export class PathReader {
     return { format, domain, links, leaf, comparisons, proof: proven instanceof Fault ? inProof(proven) : proven };
   }
 
+  /** A path's tokens alone, with no proof. */
+  chain(presented: unknown): Chain {
+    const { format, tokens } = checkPresented(presented, this.policy.limits);
+    return this.verify(format, tokens);
+  }
+
   verify(name: string, tokens: readonly string[]): Chain {
     const format = this.formats.get(name) ?? fail('format_not_accepted', `there is no format ${quote(name)}`);
     const links = this.cache.recall(format, tokens);
@@ -87,7 +93,7 @@ export class PathReader {
 
     each((index) => {
       const [hop, parent] = [hops[index] as Hop, links[index - 1]];
-      checkHolder(hop, reservedKeys);
+      checkHolder(hop, domain, reservedKeys);
       const { principal, claimed } = actingAs(hop, parent, domain.principal);
       const link = {
         token: tokens[index] as string,

@@ -9,7 +9,7 @@ import type { StatusList } from '../core/status.js';
 import { isObject, type Json } from '../encoding/json.js';
 import { parseJson } from '../encoding/json-parser.js';
 import { quote } from '../encoding/text.js';
-import { isFetchable, isLoopback } from '../encoding/url.js';
+import { isFetchable, isLoopback, isThisHost } from '../encoding/url.js';
 import { fetchedAt, verifyStatusList } from '../formats/status-list.js';
 import { fetchText } from './fetch.js';
 
@@ -31,7 +31,7 @@ async function discover(url: string, issuer: string, stopped: AbortSignal): Prom
   if (!isObject(metadata) || metadata.issuer !== issuer) throw new Error(`its "issuer" is not ${quote(issuer)}`);
   const { jwks_uri: found } = metadata;
   // A provider elsewhere must not point us at a service of this host.
-  if (typeof found === 'string' && isFetchable(found) && (isLoopback(new URL(url)) || !isLoopback(new URL(found))))
+  if (typeof found === 'string' && isFetchable(found) && (isLoopback(new URL(url)) || !isThisHost(new URL(found))))
     return found;
   throw new Error('its "jwks_uri" is not an https URL');
 }

@@ -5,3 +5,7 @@ export function newId(): string {
   const random = randomUUID();
   return Date.now().toString(16).padStart(12, '0') + random.slice(0, 8) + random.slice(-12);
 }
+
+export function isId(text: string): boolean {
+  return /^[0-9a-f]{32}$/.test(text);
+}

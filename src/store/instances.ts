@@ -61,6 +61,14 @@ export async function readInstance(db: Db, id: string): Promise<StoredInstance |
   return row && instanceOf(row);
 }
 
+/** A summary never changes, so it may be read outside a transaction. */
+export async function readSummary(db: Db, id: string): Promise<Summary | undefined> {
+  const [row] = ID.test(id)
+    ? await prepared(db, 'summary', [id], () => db.selectFrom('instances').select('summary').where('id', '=', id))
+    : [];
+  return row && (JSON.parse(row.summary) as Summary);
+}
+
 /** A frozen call never changes, so it may be read outside a transaction. */
 export async function readFrozen(db: Db, id: string): Promise<Frozen | undefined> {
   const row = ID.test(id)

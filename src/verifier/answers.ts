@@ -66,3 +66,7 @@ export type Recorded =
 export function notAllowed(decision: 'refuse' | 'unavailable', reference: string): Refusal | Unavailable {
   return decision === 'refuse' ? { decision, error: 'invalid_token', reference } : { decision, reference };
 }
+
+export function isRefusal(answer: unknown): answer is Refusal {
+  return (answer as Partial<Refusal> | undefined)?.decision === 'refuse';
+}

@@ -9,6 +9,7 @@ import type { Db, HeadRow } from '../store/tables.js';
 import type { Log } from './api.js';
 import { type Deployment, Outdated } from './deployment.js';
 import { StoredState } from './stored-state.js';
+import { isRefusal } from './answers.js';
 
 /** One transaction, as its jobs see it. */
 export interface Batch {
@@ -92,10 +93,13 @@ export class Committer {
 
   private async settle(jobs: Queued[], mayGrow = false): Promise<void> {
     try {
-      const results = await this.commit(jobs, mayGrow);
+      const { results, cover } = await this.commit(jobs, mayGrow);
       if (this.failure !== undefined) this.log.info({}, 'the store commits again');
       this.failure = undefined;
-      for (const [index, { resolve }] of jobs.entries()) resolve(results[index] as never);
+      for (const [index, { resolve }] of jobs.entries()) {
+        const result = results[index];
+        resolve((cover && isRefusal(result) ? cover.then(() => result) : result) as never);
+      }
     } catch (error) {
       if (!(error instanceof StoreError) || error instanceof ConstraintError) {
         if (jobs.length === 1 && error instanceof ConstraintError)
@@ -112,10 +116,10 @@ export class Committer {
     }
   }
 
-  private async commit(jobs: Queued[], mayGrow: boolean): Promise<unknown[]> {
+  private async commit(jobs: Queued[], mayGrow: boolean): Promise<{ results: unknown[]; cover: StoredState['cover'] }> {
     const { deployment } = jobs[0] as Queued;
     const afterwards: (() => void)[] = [];
-    const { results, audit } = await this.store.write(async (db, before) => {
+    const { results, audit, cover } = await this.store.write(async (db, before) => {
       // Taking the lock may need round trips, and whatever came meanwhile would otherwise cost another commit.
       if (mayGrow) this.gather(jobs);
       await deployment.ledger.sync(db, before.ledger_seq);
@@ -147,10 +151,10 @@ export class Committer {
       if (this.failure !== undefined) head.prunes++;
       if ((Object.keys(head) as (keyof HeadRow)[]).some((name) => head[name] !== before[name]))
         await writeHead(db, head);
-      return { results: made, audit: batch.audit };
+      return { results: made, audit: batch.audit, cover: state.cover };
     });
     audit.committed();
     for (const step of afterwards) step();
-    return results;
+    return { results, cover };
   }
 }

@@ -70,7 +70,6 @@ export class LedgerMirror {
       this.domains = new Map();
       this.fileIncidents(await incidentEntries(db, version));
     } else {
-      for (const { domain, subject } of changes) this.of(domain).grants.delete(subject);
       const subjects = new Set(changes.flatMap(({ kind, subject }) => (kind === 'grant' ? [] : subject)));
       const entries = await entriesAbout(db, [...subjects], version);
       // A subject whose last row was discarded has no entry left to say so.
@@ -79,13 +78,25 @@ export class LedgerMirror {
         this.of(domain).incidents.delete(subject);
       }
       this.fileIncidents(entries);
+      // Now, and not when it is next asked about: the wait would tell its holder that a record had come.
+      for (const [domain, { grants }] of this.domains) {
+        const cached = changes.flatMap((change) =>
+          change.domain === domain && grants.has(change.subject) ? change.subject : [],
+        );
+        await this.load(db, domain, [...new Set(cached)], version);
+      }
     }
     this.version = version;
   }
 
   /** Reads and verifies grants that are not cached. */
-  async load(db: Db, domain: string, subjects: readonly string[]): Promise<[string, KnownGrant][]> {
-    const lines = bySubject(await entriesAbout(db, subjects, this.version ?? 0), domain);
+  async load(
+    db: Db,
+    domain: string,
+    subjects: readonly string[],
+    version = this.version ?? 0,
+  ): Promise<[string, KnownGrant][]> {
+    const lines = bySubject(await entriesAbout(db, subjects, version), domain);
     return subjects.map((subject) => {
       const entries = lines.get(subject);
       const history = entries && this.verified(domain, entries).grant(subject);

@@ -96,36 +96,32 @@ export class Runner {
 
   /** Reads a request's paths, and then runs the job that decides on them. */
   decide<Read extends Paths, T>(
-    read: (deployment: Deployment) => Read,
+    read: (deployment: Deployment) => Read | Promise<Read>,
     job: (deployment: Deployment, reading: Read) => Job<T>,
   ): Promise<T> {
     return this.run((deployment) => {
       const reading = read(deployment);
-      if (!reading.paths.some(unknownKeyOf)) return job(deployment, reading);
-      return this.lookUp(deployment, reading, read).then((settled) => {
+      if (!(reading instanceof Promise) && !reading.paths.some(unknownKeyOf)) return job(deployment, reading);
+      return this.read(read, reading).then((settled) => {
         if (this.deployment !== deployment) throw new Outdated();
         return job(deployment, settled);
       });
     });
   }
 
-  async read<Read extends Paths>(read: (deployment: Deployment) => Read): Promise<Read> {
-    const { deployment } = this;
-    const reading = read(deployment);
-    return reading.paths.some(unknownKeyOf) ? this.lookUp(deployment, reading, read) : reading;
-  }
-
   /** A token under an unknown key is refused only once its provider has been asked. Until then it is unavailable. */
-  private async lookUp<Read extends Paths>(
-    { trust }: Deployment,
-    { paths }: Read,
-    read: (deployment: Deployment) => Read,
+  async read<Read extends Paths>(
+    read: (deployment: Deployment) => Read | Promise<Read>,
+    first = read(this.deployment),
   ): Promise<Read> {
+    const { trust } = this;
+    const reading = await first;
+    if (!reading.paths.some(unknownKeyOf)) return reading;
     const asked = await Promise.all(
-      paths.map(unknownKeyOf).map(async (key) => !key || trust.lookFor(key.domain ?? '', key.kid)),
+      reading.paths.map(unknownKeyOf).map(async (key) => !key || trust.lookFor(key.domain ?? '', key.kid)),
     );
     const cause = "the token names a key that we do not hold, and its provider's keys could not be fetched just now";
-    const again = read(this.deployment);
+    const again = await read(this.deployment);
     return {
       ...again,
       paths: again.paths.map((path, index) =>

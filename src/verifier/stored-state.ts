@@ -1,4 +1,5 @@
 // The stored state of one transaction: fetched in bulk, changed in memory by each decision in turn, and written once.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { budgetKey, type Debit } from '../core/budgets.js';
 import type { Ledger } from '../core/grants/ledger.js';
 import type { Instant } from '../core/inputs/instant.js';
@@ -46,10 +47,17 @@ class Wanted<T> {
 }
 
 const ZERO = new Decimal(0);
+/** Longer than it takes to read and verify a grant of some dozens of records. */
+const COVER_MS = 10;
 
 export class StoredState implements State {
   /** How many instances each root principal has open. */
   readonly open = new Wanted<number>();
+  /**
+   * Set if a grant had to be read from the store, which takes longer the more records it has. It was started
+   * beforehand, and a refusal waits for it.
+   */
+  cover: Promise<void> | undefined;
   private readonly grants = new Map<string, Wanted<KnownGrant>>();
   private readonly spent = new Wanted<boolean>();
   private readonly totals = new Wanted<Decimal>();
@@ -82,7 +90,13 @@ export class StoredState implements State {
   async load(): Promise<void> {
     const { db } = this;
     for (const [domain, grants] of this.grants) {
-      await grants.load((subjects) => this.deployment.ledger.load(db, domain, subjects), { history: undefined });
+      await grants.load(
+        (subjects) => {
+          this.cover ??= sleep(COVER_MS);
+          return this.deployment.ledger.load(db, domain, subjects);
+        },
+        { history: undefined },
+      );
     }
     await this.spent.load(async (keys) => (await spentAmong(db, keys)).map((key) => [key, true]), false);
     await this.totals.load(

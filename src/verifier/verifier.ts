@@ -7,11 +7,11 @@ import { attempt, Fault, onlyFaults } from '../core/fault.js';
 import type { LedgerEntry } from '../core/grants/ledger.js';
 import type { Outcome } from '../core/rules/consumption.js';
 import { Engine, type Presentation } from '../evaluator/engine.js';
-import { readRelease, type ReleaseRequest } from '../evaluator/release-reading.js';
+import { readRelease, type ReleaseRequest, strangerTo } from '../evaluator/release-reading.js';
 import { reasonOf } from '../evaluator/result.js';
 import { withKeyFiles } from '../files/key-files.js';
 import { verifyDisposition } from '../formats/approver-token.js';
-import { dueInstances, readFrozen } from '../store/instances.js';
+import { dueInstances, readFrozen, readSummary } from '../store/instances.js';
 import { Store } from '../store/store.js';
 import { StoreError } from '../store/store-error.js';
 import type { Answer, Recorded, ReleaseAnswer, Unavailable } from './answers.js';
@@ -20,11 +20,12 @@ import { appending } from './jobs/append.js';
 import { admitting, arrival, asSent, type Passage } from './jobs/decision.js';
 import { concluding, disposing, spendSigned } from './jobs/dispositions.js';
 import { listHolds, showing, type Viewer } from './jobs/holds.js';
-import { release } from './jobs/release.js';
+import { release, turnAway } from './jobs/release.js';
 import { submission } from './jobs/submit.js';
 import { Runner } from './runner.js';
 import { entryShape, holdQueryShape, outcomeShape, releaseShape, settlementShape, submitShape } from './shapes.js';
 import { upkeep } from './jobs/upkeep.js';
+import { unknownInstance } from '../core/approvals/by-id.js';
 
 const IN_PROCESS: Client = { identity: 'library' };
 
@@ -92,12 +93,19 @@ export class StatefulVerifier implements Verifier {
     const { call, paths, ...rest } = checked(releaseShape, request);
     try {
       const given = { ...rest, paths, call: call && asSent(call, runner.deployment.policy) };
-      const frozen = await readFrozen(runner.store.db, checkId(id));
+      const { db } = runner.store;
+      const owner = await readSummary(db, checkId(id));
       return await runner.decide(
-        ({ engine }) => readRelease(engine, frozen?.call, given, admitting(client)),
+        async ({ engine }) => {
+          const frozen = strangerTo(engine, paths, owner) ?? (await readFrozen(db, id)) ?? unknownInstance();
+          const stored = frozen instanceof Fault ? frozen : frozen.call;
+          return { ...readRelease(engine, stored, given, admitting(client)), frozen };
+        },
         ({ policy }, reading) => {
           const arrived = arrival({ ...given, isRelease: true }, reading, { client, passage }, policy, runner.now());
-          return (batch) => () => release(batch, arrived, frozen, reading.mismatch);
+          const { frozen, mismatch } = reading;
+          return (batch) => () =>
+            frozen instanceof Fault ? turnAway(batch, arrived, id) : release(batch, arrived, frozen, mismatch);
         },
       );
     } catch (error) {

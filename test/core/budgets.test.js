@@ -123,3 +123,17 @@ test.each([
 ])("a total that is %s is the operator's error", (_, totals, message) => {
   expect(complaint(() => judge([], { inputs: { totals } }))).toMatch(message);
 });
+
+test.each(['agent-delegation', 'oauth'])('each budget of %s counts as work, and more under a long id', (format) => {
+  const drawing = (count, jti) => {
+    const keys = Array.from({ length: count }, (_, index) => `k${String(index).padStart(3, '0')}`);
+    const entry = delegation(keys.map((key) => ({ key, max_subtree: 1 })));
+    const given = call(Object.fromEntries(keys.map((key) => [key, 0])));
+    return outcome(path(format, [{ entry, claims: { jti } }]), { call: given });
+  };
+  expect([drawing(957, 't'), drawing(958, 't')]).toEqual(['total_unavailable', 'limit_exceeded']);
+  expect([drawing(24, 't'.repeat(10_000)), drawing(25, 't'.repeat(10_000))]).toEqual([
+    'total_unavailable',
+    'limit_exceeded',
+  ]);
+});

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { jsonText } from '../../src/index.js';
+import { createEvaluator, jsonText } from '../../src/index.js';
 import { calling, codes, complaint, constrained } from '../support/scenes.js';
-import { call, config, judge, outcome, path, RECIPIENT } from '../support/world.js';
+import { aatTools, at, call, config, judge, outcome, path, RECIPIENT } from '../support/world.js';
 
 const cyclic = {};
 cyclic.self = cyclic;
@@ -124,3 +124,20 @@ test.each([[[]], [null], ['x'], [jsonText('7')]])(
     });
   },
 );
+
+test('arguments that are too long are refused unread', () => {
+  const text = jsonText(`{"a":"${'x'.repeat(1 << 20)}"}`);
+  Object.defineProperty(text, 'parsed', { get: () => expect.unreachable() });
+  expect(outcome(path('oauth'), { call: call(text) })).toBe('call_invalid');
+});
+
+test("a program's own arguments are judged anew each time, though it is the same object", () => {
+  const evaluator = createEvaluator({ config: config() });
+  const given = call({ to: ['acme'] });
+  const hops = [{ entry: aatTools({ to: { constraint_type: 'subset', allowed: ['acme'] } }) }];
+  const decide = () =>
+    evaluator.evaluate({ instant: at(), call: given, paths: [path('aat', hops, { call: given })] }).decision;
+  expect(decide()).toBe('allow');
+  given.arguments.to.push('mallory');
+  expect(decide()).toBe('refuse');
+});

@@ -148,7 +148,7 @@ test('F13: what an approver was shown before a restart can be approved after it,
 test('F13, the note after: another principal cannot make a hold expire, and its identical call is held apart', async () => {
   const desk = await openDesk();
   const [id, bob] = [await desk.approved(), claiming(desk, { sub: 'bob' })];
-  expect(await desk.releasing(id, bob, { now: desk.clock.now + 2 * DAY })).toBe('holder_binding_failed');
+  expect(await desk.releasing(id, bob, { now: desk.clock.now + 2 * DAY })).toBe('principal_mismatch');
   await expect(desk.verifier.release(id, { ...desk.request(bob), instant: at(2 * DAY) })).rejects.toThrow(InputError);
   const his = await desk.held(bob);
   expect(await desk.releasing(his, bob)).toBe('hold');

@@ -52,19 +52,21 @@ export function entitled({ entries }: Pick<Signed, 'entries'>, call: Subject, po
   );
 }
 
+export function checkEntitled(signed: Signed, call: Subject, policy: Policy): void {
+  if (entitled(signed, call, policy).length === 0)
+    fail('not_entitled', `${quote(signed.identity)} may not decide for this domain, user and class`);
+}
+
 /** Knowing an instance's id changes nothing. A disposition counts only over the whole frozen call. */
 export function checkDisposition(disposition: Disposition, frozen: FrozenCall, digest: string, policy: Policy): void {
-  const who = quote(disposition.identity);
-  if (entitled(disposition, { ...frozen, domain: frozen.authority.domain }, policy).length === 0)
-    fail('not_entitled', `${who} may not decide for this domain, user and class`);
-  if (disposition.instance !== frozen.instance || disposition.frozenDigest !== digest) {
+  const { identity, instance, frozenDigest, verb } = disposition;
+  const call = { ...frozen, domain: frozen.authority.domain };
+  checkEntitled(disposition, call, policy);
+  if (instance !== frozen.instance || frozenDigest !== digest)
     fail('approval_invalid', 'the disposition was signed over another frozen call');
-  }
-  if (
-    disposition.verb === 'approve' &&
-    !mayApprove(disposition.identity, { ...frozen, domain: frozen.authority.domain }, policy)
-  ) {
-    fail('approval_invalid', `this action needs someone other than its user to approve it, and ${who} is that user`);
+  if (verb === 'approve' && !mayApprove(identity, call, policy)) {
+    const cause = `this action needs someone other than its user to approve it, and ${quote(identity)} is that user`;
+    fail('approval_invalid', cause);
   }
 }
 

@@ -17,3 +17,7 @@ export function namesInstance({ capability, arguments: given, recipient }: Prese
   const read = attempt(() => checkArguments(given, DEFAULT_LIMITS).value);
   return !(read instanceof Fault) && sameJson(read, { id: frozen.instance });
 }
+
+export function unknownInstance(): Fault {
+  return new Fault('unknown_instance', 'there is no such instance');
+}

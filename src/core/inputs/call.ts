@@ -66,8 +66,10 @@ export function writeArguments({ value, exact }: { value: unknown; exact: boolea
   return exact ? JSON.stringify(value) : writeJson(value);
 }
 
-function checkText({ text, parsed }: JsonText, limits: Limits): Parsed {
-  if (Buffer.byteLength(text) > limits.argumentBytes) tooLarge(limits);
+function checkText(given: JsonText, limits: Limits): Parsed {
+  if (given.text.length > limits.argumentBytes || Buffer.byteLength(given.text) > limits.argumentBytes)
+    tooLarge(limits);
+  const { parsed } = given;
   if (parsed instanceof JsonError) invalid(`the arguments cannot be read: ${parsed.message}`);
   if (parsed.depth > limits.jsonDepth) invalid(`the arguments are nested more than ${limits.jsonDepth} deep`);
   return parsed;

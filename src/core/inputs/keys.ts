@@ -66,9 +66,13 @@ export function tokenKeys(domain: Pick<Domain, 'keys'>): readonly NamedKey[] {
   );
 }
 
-/** An agent holds no key that grants, judges or approves. */
-export function checkHolder({ holder }: Hop, reservedKeys: ReadonlySet<string>): void {
-  if (holder !== undefined && reservedKeys.has(holder)) {
+/**
+ * An agent holds no key that grants, judges or approves. A published key counts only in its own domain, or a provider
+ * could break any agent's paths anywhere by publishing that agent's public key.
+ */
+export function checkHolder({ holder }: Hop, domain: Pick<Domain, 'keys'>, reservedKeys: ReadonlySet<string>): void {
+  if (holder === undefined) return;
+  if (reservedKeys.has(holder) || domain.keys.some(({ key }) => key.thumbprint === holder)) {
     fail('holder_is_role_key', "the holder's key is also a role key or an approver's key");
   }
 }

@@ -3,7 +3,7 @@ import { isName } from '../../encoding/json.js';
 import { type Pointer, resolve } from '../../encoding/pointer.js';
 import { quote } from '../../encoding/text.js';
 import { fail } from '../fault.js';
-import type { Hop } from '../path.js';
+import type { Chain, Hop } from '../path.js';
 
 export interface Principal {
   readonly agentId: string;
@@ -29,6 +29,16 @@ export function thumbprintUri(thumbprint: string): string {
 
 export function samePrincipal(a: Principal, b: Principal): boolean {
   return a.agentId === b.agentId && a.skill === b.skill && a.user === b.user && a.tier === b.tier;
+}
+
+/** A principal belongs to its domain: another domain's `alice` is someone else. */
+export interface Owner {
+  readonly principal: Principal;
+  readonly domain: string;
+}
+
+export function endsIn({ domain, leaf }: Chain, owner: Owner): boolean {
+  return domain.issuer === owner.domain && samePrincipal(leaf.principal, owner.principal);
 }
 
 export interface Acting {

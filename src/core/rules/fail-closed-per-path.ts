@@ -8,7 +8,7 @@ import { type Level, rankOf } from '../grants/level.js';
 import { pathLevel } from '../grants/path-level.js';
 import type { Call } from '../inputs/call.js';
 import { checkLifetimes, checkProofAge, type Instant } from '../inputs/instant.js';
-import { samePrincipal } from '../inputs/principal.js';
+import { endsIn, samePrincipal } from '../inputs/principal.js';
 import { Work } from '../limits.js';
 import type { Path, Proof } from '../path.js';
 import type { Policy } from '../policy.js';
@@ -87,8 +87,8 @@ export function choosePath(verdicts: readonly (ValidPath | Fault)[]): ValidPath 
   if (!first) return new Fault('no_valid_path', verdicts.length ? 'no path is fully valid' : 'no path was presented');
   if (valid.length === 1) return first;
 
-  const { domain, leaf } = first.path;
-  if (valid.some(({ path }) => path.domain !== domain || !samePrincipal(path.leaf.principal, leaf.principal))) {
+  const owner = { domain: first.path.domain.issuer, principal: first.path.leaf.principal };
+  if (!valid.every(({ path }) => endsIn(path, owner))) {
     return new Fault(
       'principals_disagree',
       'the valid paths end in different principals, and the call does not choose',

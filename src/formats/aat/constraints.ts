@@ -5,6 +5,7 @@ import { refuseEntry } from '../../core/rules/process-every-entry.js';
 import { isObject, isScalar, type Json, type JsonObject, type Scalar } from '../../encoding/json.js';
 import { canonicalJson } from '../../encoding/json-writer.js';
 import { quote } from '../../encoding/text.js';
+import type { Call } from '../../core/inputs/call.js';
 
 /** One side of a range. A side with no bound is an infinite one. */
 interface Edge {
@@ -127,12 +128,14 @@ export function passes(constraint: Constraint, operand: Operand, work: Work): bo
   }
 }
 
-// An `exact` child may be tried against many parent clauses.
-const operands = new WeakMap<Constraint, Operand>();
+const operands = new WeakMap<Constraint | Call, Map<Json, Operand>>();
 
-function operandOf(exact: Constraint & { type: 'exact' }): Operand {
-  let operand = operands.get(exact);
-  if (!operand) operands.set(exact, (operand = new Operand(exact.value)));
+/** Many parent clauses may look at one `exact` child, and many paths at one large argument of a call. */
+export function operandOf(owner: Constraint | Call, value: Json): Operand {
+  let known = operands.get(owner);
+  if (!known) operands.set(owner, (known = new Map<Json, Operand>()));
+  let operand = known.get(value);
+  if (!operand) known.set(value, (operand = new Operand(value)));
   return operand;
 }
 
@@ -142,7 +145,9 @@ export function allows(parent: Constraint, child: Constraint, work: Work): boole
   if (parent.type === 'wildcard') return true;
   if (child.type === 'exact') {
     const { type } = parent;
-    return (type === 'exact' || type === 'range' || type === 'one_of') && passes(parent, operandOf(child), work);
+    return (
+      (type === 'exact' || type === 'range' || type === 'one_of') && passes(parent, operandOf(child, child.value), work)
+    );
   }
   switch (parent.type) {
     case 'exact':

@@ -3,9 +3,9 @@ import { fail } from '../../core/fault.js';
 import type { Call } from '../../core/inputs/call.js';
 import type { Limits, Work } from '../../core/limits.js';
 import { type EntryType, refuseEntry } from '../../core/rules/process-every-entry.js';
-import { isObject, type Json, type JsonObject } from '../../encoding/json.js';
+import { isObject, isScalar, type Json, type JsonObject } from '../../encoding/json.js';
 import { quote } from '../../encoding/text.js';
-import { allows, type Constraint, Operand, parseConstraint, passes } from './constraints.js';
+import { allows, type Constraint, Operand, operandOf, parseConstraint, passes } from './constraints.js';
 
 interface Argument {
   readonly constraint: Constraint;
@@ -73,7 +73,9 @@ export function checkArguments(tools: Tools, call: Call, work: Work): void {
   if (!call.exact) fail('ceiling_exceeded', 'the arguments hold a number that a double would change');
   for (const [name, { constraint, optional }] of tool.named) {
     const value = call.fields.member(call.arguments, name);
-    if (value === undefined ? !optional : !passes(constraint, new Operand(value), work)) {
+    const meets = (given: Json): boolean =>
+      passes(constraint, isScalar(given) ? new Operand(given) : operandOf(call, given), work);
+    if (value === undefined ? !optional : !meets(value)) {
       fail(
         'ceiling_exceeded',
         `the argument ${quote(name)} ${value === undefined ? 'is required' : 'does not meet its constraint'}`,

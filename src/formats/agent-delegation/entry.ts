@@ -75,12 +75,23 @@ export function unmetConstraint({ constraints }: Delegation, call: Call, work: W
   return undefined;
 }
 
+/** A budget is a row to read and write, and a line of the audit record, so it counts as this many comparisons. */
+const BUDGET_COST = 256;
+
 /** `max_lifetime` counts the calls under the leaf itself. `max_subtree` counts them under a token and all below it. */
-export function debitsOf(delegation: Delegation, call: Call, token: string, hop: number, isLeaf: boolean): Debit[] {
+export function debitsOf(
+  delegation: Delegation,
+  call: Call,
+  token: string,
+  hop: number,
+  isLeaf: boolean,
+  work: Work,
+): Debit[] {
   const debits = [];
   for (const constraint of delegation.constraints.values()) {
     if (constraint.kind !== 'budget' || (constraint.type === 'max_lifetime' && !isLeaf)) continue;
     const { key, type, limit } = constraint;
+    work.spend(BUDGET_COST + token.length + key.length);
     const amount = amountOf(call, key) ?? fail('ceiling_exceeded', `the call does not meet ${describe(constraint)}`);
     debits.push({ token, key, type, hop, limit, amount });
   }

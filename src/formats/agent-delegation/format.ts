@@ -111,7 +111,7 @@ export const agentDelegation: Format<DelegationHop> = {
     if (unmet) fail('ceiling_exceeded', `the call does not meet ${describe(unmet)}`, { hop });
     const debits = [];
     for (const [index, each] of hops.entries())
-      debits.push(...debitsOf(each.delegation, call, each.id, index, index === hop));
+      debits.push(...debitsOf(each.delegation, call, each.id, index, index === hop, work));
     return [debits];
   },
 };

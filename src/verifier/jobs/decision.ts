@@ -170,7 +170,7 @@ export function conclude(
       reason: 'fault' in made ? reasonOf(made.fault) : undefined,
       // A fault in the call itself is every path's verdict.
       paths:
-        reading.call instanceof Fault && made.decision === 'refuse'
+        made.verdicts.length > 0 && made.verdicts.every((verdict) => verdict === reading.call)
           ? undefined
           : made.verdicts.map((verdict) =>
               verdict === used ? { valid: true, level: used.level } : verdictOf(verdict),

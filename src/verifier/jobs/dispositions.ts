@@ -1,16 +1,26 @@
 // What people and enforcement points say about an instance: dispositions, outcomes and settlements.
 import type { AuditEvent } from '../../audit/record.js';
-import { checkDisposition, type Disposition, type Signed } from '../../core/approvals/approvers.js';
+import { checkDisposition, checkEntitled, type Disposition, type Signed } from '../../core/approvals/approvers.js';
 import { fail, Fault } from '../../core/fault.js';
 import { checkProofAge } from '../../core/inputs/instant.js';
 import { type Event, isOpen, transition } from '../../core/rules/consumption.js';
 import { reasonOf } from '../../evaluator/result.js';
 import { approverOf } from '../../approvers/signatures.js';
 import { asProof } from '../../formats/approver-token.js';
-import { keepResult, readFrozen, type StoredInstance, updateInstance } from '../../store/instances.js';
+import {
+  keepResult,
+  readFrozen,
+  readSummary,
+  type Summary,
+  type StoredInstance,
+  updateInstance,
+} from '../../store/instances.js';
 import type { Recorded } from '../answers.js';
 import type { Batch, Job } from '../committer.js';
 import { about, currentInstance, hasBeenTouched } from './instances.js';
+import { unknownInstance } from '../../core/approvals/by-id.js';
+import { isId } from '../../store/ids.js';
+import type { Policy } from '../../core/policy.js';
 
 /** What an approver signs is good once, and only while it is fresh. */
 export async function spendSigned({ instant, state }: Batch, signed: Signed): Promise<void> {
@@ -27,13 +37,19 @@ function moving(
   id: string,
   event: AuditEvent,
   move: (batch: Batch, instance: StoredInstance) => StoredInstance | Promise<StoredInstance>,
+  admit?: (summary: Summary, policy: Policy) => void,
 ): Job<Recorded> {
   return (batch) => async () => {
-    const before = await currentInstance(batch, id);
-    const facts = { ...event, ...(before && about(before)) };
-    let after;
+    let facts: AuditEvent = { ...event, instance: isId(id) ? id : undefined };
+    let before, after;
     try {
-      after = await move(batch, before ?? fail('unknown_instance', 'there is no such instance'));
+      // Before anything else is read, so that someone else's instance takes as long as an unknown one.
+      const summary = await readSummary(batch.db, id);
+      if (summary) admit?.(summary, batch.deployment.policy);
+      before = summary && (await currentInstance(batch, id));
+      if (!before) throw unknownInstance();
+      facts = { ...event, ...about(before) };
+      after = await move(batch, before);
     } catch (error) {
       if (!(error instanceof Fault)) throw error;
       const reason = reasonOf(error);
@@ -51,7 +67,7 @@ function moving(
         }),
       };
     }
-    await updateInstance(batch.db, before as StoredInstance, after, batch.instant);
+    await updateInstance(batch.db, before, after, batch.instant);
     const reference = batch.audit.add(facts, [batch.deployment.snapshot]);
     return { recorded: true, state: after.state, ...(after.outcome && { outcome: after.outcome }), reference };
   };
@@ -68,9 +84,10 @@ export function disposing(disposition: Disposition, signed: string, config: stri
     frozen: frozenDigest.slice(0, 64),
     config,
   } as const;
-  return moving(disposition.instance, event, async (batch, instance) => {
+  const move = async (batch: Batch, instance: StoredInstance): Promise<StoredInstance> => {
     const { policy } = batch.deployment;
-    const frozen = (await readFrozen(batch.db, instance.id)) ?? fail('unknown_instance', 'there is no such instance');
+    const frozen = await readFrozen(batch.db, instance.id);
+    if (!frozen) throw unknownInstance();
     checkDisposition(disposition, frozen.call, frozen.digest, policy);
     await spendSigned(batch, disposition);
     if (verb !== 'reject' && isOpen(instance) && (await hasBeenTouched(batch, frozen.call))) {
@@ -86,7 +103,8 @@ export function disposing(disposition: Disposition, signed: string, config: stri
       { type: verb, signed, note },
       batch.instant,
     );
-  });
+  };
+  return moving(disposition.instance, event, move, (summary, policy) => checkEntitled(disposition, summary, policy));
 }
 
 export function concluding(

@@ -6,7 +6,13 @@ import { entitled, type Signed } from '../../core/approvals/approvers.js';
 import { formatInstant, type Instant } from '../../core/inputs/instant.js';
 import { aged, isOpen, VERBS } from '../../core/rules/consumption.js';
 import { dispositionRows } from '../../store/audit.js';
-import { earlierInstances, listInstances, readFrozen, type StoredInstance } from '../../store/instances.js';
+import {
+  earlierInstances,
+  listInstances,
+  readFrozen,
+  readSummary,
+  type StoredInstance,
+} from '../../store/instances.js';
 import type { Db } from '../../store/tables.js';
 import type { Policy } from '../../core/policy.js';
 import type { HoldDetail, HoldQuery, HoldSummary } from '../api.js';
@@ -30,7 +36,7 @@ function summaryOf(stored: StoredInstance, instant: Instant): HoldSummary {
   };
 }
 
-function maySee(approver: Viewer | undefined, { summary }: StoredInstance, policy: Policy): boolean {
+function maySee(approver: Viewer | undefined, { summary }: Pick<StoredInstance, 'summary'>, policy: Policy): boolean {
   return !approver || entitled(approver, summary, policy).length > 0;
 }
 
@@ -52,12 +58,13 @@ export async function listHolds(
   };
 }
 
-/** Someone else's hold and an unknown id look the same. */
+/** Someone else's hold and an unknown id look the same, and take as long. */
 export function showing(id: string, approver: Viewer | undefined): Job<HoldDetail | undefined> {
   return (batch) => async () => {
     const { db, deployment, instant } = batch;
-    const instance = await currentInstance(batch, id);
-    const frozen = instance && maySee(approver, instance, deployment.policy) ? await readFrozen(db, id) : undefined;
+    const summary = await readSummary(db, id);
+    if (!summary || !maySee(approver, { summary }, deployment.policy)) return undefined;
+    const [instance, frozen] = [await currentInstance(batch, id), await readFrozen(db, id)];
     if (!instance || !frozen) return undefined;
     const dispositions = (await dispositionRows(db, id, VERBS))
       .map(recordOf)

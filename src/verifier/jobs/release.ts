@@ -4,33 +4,34 @@ import { Fault } from '../../core/fault.js';
 import { transition } from '../../core/rules/consumption.js';
 import { approverOf } from '../../approvers/signatures.js';
 import { readResult, updateInstance } from '../../store/instances.js';
-import { notAllowed, type ReleaseAnswer } from '../answers.js';
+import { notAllowed, type Refusal, type ReleaseAnswer, type Unavailable } from '../answers.js';
 import type { Batch } from '../committer.js';
 import { type Arrival, conclude, examineIn, holdAnswer, stateFor } from './decision.js';
 import { currentInstance, fetchGrantsOf } from './instances.js';
 import type { Frozen } from '../../core/approvals/frozen-call.js';
+import { unknownInstance } from '../../core/approvals/by-id.js';
+import { isId } from '../../store/ids.js';
+
+/** An unknown id and someone else's take the same way, and leave records of the same shape. */
+export function turnAway(batch: Batch, arrived: Arrival, id: string): Refusal | Unavailable {
+  const { call, paths } = arrived.reading;
+  const examination = examineIn(batch, { call: call instanceof Fault ? call : unknownInstance(), paths });
+  const made = decide(examination, batch.state);
+  const facts = { kind: 'release', instance: isId(id) ? id : undefined } as const;
+  const reference = conclude(batch, arrived, examination, made, facts);
+  return notAllowed(made.decision === 'unavailable' ? made.decision : 'refuse', reference);
+}
 
 /** The consumption is in the same transaction as the record, so it is durable before anything runs. */
 export async function release(
   batch: Batch,
   arrived: Arrival,
-  frozen: Frozen | undefined,
+  frozen: Frozen,
   mismatch: Fault | undefined,
 ): Promise<ReleaseAnswer> {
   const { db, deployment, instant, state } = batch;
-  const instance = frozen && (await currentInstance(batch, frozen.call.instance));
-  if (!frozen || !instance) {
-    const { call, paths } = arrived.reading;
-    const unknown = examineIn(batch, {
-      call: call instanceof Fault ? call : new Fault('unknown_instance', 'there is no such instance'),
-      paths,
-    });
-    const made = decide(unknown, state);
-    return notAllowed(
-      made.decision === 'unavailable' ? made.decision : 'refuse',
-      conclude(batch, arrived, unknown, made, { kind: 'release' }),
-    );
-  }
+  const instance = await currentInstance(batch, frozen.call.instance);
+  if (!instance) return turnAway(batch, arrived, frozen.call.instance);
 
   const examination = examineIn(batch, arrived.reading);
   await fetchGrantsOf(batch, frozen.call);
