@@ -74,10 +74,17 @@ test('no compiler can be found', async () => {
 
 test('the package holds the build, the console, the manual and its licence, and no source, test or key', () => {
   expect(packed).toEqual(
-    expect.arrayContaining(['LICENSE', 'dist/index.js', 'dist/index.d.ts', 'dist/web/app.js', 'dist/web/app.css']),
+    expect.arrayContaining([
+      'LICENSE',
+      'SECURITY.md',
+      'dist/index.js',
+      'dist/index.d.ts',
+      'dist/web/app.js',
+      'dist/web/app.css',
+    ]),
   );
   const wanted =
-    /^(?:dist\/.*\.(?:js|d\.ts)|dist\/web\/.*|docs\/.*\.(?:md|png)|examples\/.*\.(?:js|json|yaml)|LICENSE|README\.md|CHANGELOG\.md|package\.json|warranto\.schema\.json)$/;
+    /^(?:dist\/.*\.(?:js|d\.ts)|dist\/web\/.*|docs\/.*\.(?:md|png)|examples\/.*\.(?:js|json|yaml)|LICENSE|README\.md|CHANGELOG\.md|SECURITY\.md|package\.json|warranto\.schema\.json)$/;
   expect(packed.filter((file) => !wanted.test(file))).toEqual([]);
 });
 
