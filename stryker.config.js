@@ -1,0 +1,20 @@
+export default {
+  mutate: ['src/{core,formats}/**/*.ts'],
+  thresholds: { high: 95, low: 95, break: 95 },
+  testRunner: 'warm',
+  plugins: ['./scripts/mutation/runner.js'],
+  warm: {
+    tests: ['test/{core,formats,known-faults,verifier,issue,config,model,fuzz,conformance}/**/*.test.js'],
+    // These spend seconds on sockets, on the store, or in another process.
+    except: ['test/verifier/{key-sources,model}.test.js', 'test/formats/memory.test.js'],
+  },
+  // A timeout counts as a kill, so a busy machine must not cause one. The hit limit ends loops long before this.
+  timeoutMS: 60_000,
+  dryRunTimeoutMinutes: 15,
+  reporters: ['json', 'progress-append-only'],
+  jsonReporter: { fileName: process.env.MUTATION_REPORT ?? 'reports/mutation.json' },
+  tempDirName: 'reports/sandboxes',
+  ignorePatterns: ['/reports', '/dist'],
+  disableTypeChecks: false,
+  warnings: { slow: false, unknownOptions: false },
+};
