@@ -10,7 +10,14 @@ const IMPORT = /^import (?:[^;]*? from )?"[^"]+";$/gm;
 const plugin = {
   name: 'mutation',
   setup(bundler) {
-    bundler.onResolve({ filter: /^(vitest|node:child_process)$/ }, () => ({ path: STAND_INS, external: true }));
+    bundler.onResolve({ filter: /^(vitest|node:child_process|node:worker_threads)$/ }, () => ({
+      path: STAND_INS,
+      external: true,
+    }));
+    // Only the sources hold mutants, so they stand in for the build.
+    bundler.onResolve({ filter: /^(\.\.\/)+dist\// }, ({ path, kind, resolveDir }) =>
+      bundler.resolve(path.replace('dist/', 'src/'), { kind, resolveDir }),
+    );
     bundler.onLoad({ filter: /\.[jt]s$/ }, ({ path }) => ({
       contents: readFileSync(path, 'utf8')
         .replaceAll('import.meta.url', JSON.stringify(pathToFileURL(path)))

@@ -1,14 +1,16 @@
 // A Stryker test runner that keeps the tests loaded and switches mutants under them. Vitest's reloads for each mutant.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename } from 'node:path';
 import fc from 'fast-check';
 import { createVitest } from 'vitest/node';
 import { bundle } from './bundle.js';
+import { likelyFirst } from './order.js';
 import { collect, run } from './stand-ins.js';
 
 // The dry run's findings, in the sandbox, where every worker can read them.
 const PLAN = 'plan.json';
 // A mutant that outlives this much CPU time counts as a survivor, so a limit can only lower the score.
-const BUDGET_MS = Number(process.env.MUTANT_SECONDS ?? Infinity) * 1000;
+const BUDGET_MS = Number(process.env.MUTANT_SECONDS ?? 2) * 1000;
 
 // The tests' stores need not wait for a disk.
 if (existsSync('/dev/shm')) process.env.TMPDIR = '/dev/shm';
@@ -117,27 +119,18 @@ class WarmRunner {
 
   async mutantRun({ activeMutant: { id, fileName }, hitLimit }) {
     this.plan ??= JSON.parse(readFileSync(PLAN, 'utf8'));
-    const { tests, onLoad } = this.plan;
+    const { onLoad } = this.plan;
     this.instantiate ??= await bundle(Object.keys(onLoad), gate);
     stryker.hitLimit = hitLimit + 10_000;
 
-    const kills = (killer) => this.kills.get(`${fileName} ${killer}`) ?? 0;
-    // Cheap tests and recent killers go first. A file that must be loaded anew has its tests run together.
-    const fileMs = {};
-    for (const { file, ms } of tests) fileMs[file] = (fileMs[file] ?? 50) + ms;
-    const cost = ({ id: test, file, ms, hits }) => {
-      const own = (ms + 1) / (1 + 100 * kills(test) + Math.min(kills(file), 10));
-      return onLoad[file][id] ? fileMs[file] / (1 + 10 * kills(file)) / (hits[id] ? 20 : 1) + own / 1000 : own;
-    };
-    const queue = tests
-      .filter((test) => test.hits[id] || onLoad[test.file][id])
-      .map((test) => ({ test, cost: cost(test) }))
-      .sort((a, b) => a.cost - b.cost);
+    // A file of tests that is named after the source gets a head start.
+    const namesake = new RegExp(`${basename(fileName, '.ts')}.*\\.js$`);
+    const kills = (killer) => this.kills.get(`${fileName} ${killer}`) ?? (namesake.test(killer) ? 10 : 0);
 
     const fresh = new Map();
     const deadline = cpuMs() + BUDGET_MS;
     let nrOfTests = 0;
-    for (const { test } of queue) {
+    for (const test of likelyFirst(this.plan, id, kills)) {
       if (cpuMs() > deadline) break;
       nrOfTests++;
       let warm = !onLoad[test.file][id];

@@ -1,4 +1,4 @@
-// What a bundled test gets for `vitest` and `node:child_process`. The assertions and spies are Vitest's own.
+// What a bundled test gets for `vitest`, and for processes and threads. Assertions and spies are Vitest's own.
 import { createExpect } from 'vitest';
 
 export { assert, inject, vi } from 'vitest';
@@ -47,12 +47,14 @@ export const afterEach = (hook) => suite.after.push(hook);
 export { afterEach as afterAll, beforeEach as beforeAll };
 export const onTestFinished = (hook) => running.after.push(hook);
 
-// No mutant is active in another process, so a test that starts one is left out.
+// No mutant is active in another process or thread, so a test that starts one is left out.
 function leaveOut() {
   running.leftOut = true;
-  throw new Error('This test starts a process.');
+  throw new Error('This test starts a process or a thread.');
 }
 export { leaveOut as execFile, leaveOut as execFileSync, leaveOut as fork, leaveOut as spawn, leaveOut as spawnSync };
+export { leaveOut as Worker };
+export { isMainThread, parentPort, workerData } from 'node:worker_threads';
 
 /** The tests that `load` declares. */
 export async function collect(load) {

@@ -17,9 +17,10 @@ for (const [file, { source, mutants }] of Object.entries(files).sort(([a], [b]) 
   const left = mutants.filter((mutant) => !caught(mutant));
   if (left.length > 0) console.log(`# ${file}: ${left.length} of ${mutants.length}`);
   left.sort((a, b) => offset(a.location.start) - offset(b.location.start));
-  for (const { location, replacement, status } of left) {
+  for (const { location, replacement, status, static: onLoad, testsCompleted, coveredBy = [] } of left) {
     const original = source.slice(offset(location.start), offset(location.end));
-    const note = status === 'Survived' ? '' : `  (${status})`;
+    const reach = onLoad ? '  (static)' : testsCompleted < coveredBy.length ? '  (not every test ran)' : '';
+    const note = status === 'Survived' ? reach : `  (${status})`;
     console.log(`${file}:${location.start.line}  ${brief(original)} → ${brief(replacement)}${note}`);
   }
 }
