@@ -25,7 +25,7 @@ export interface Parsed {
   readonly depth: number;
   /** The greatest magnitude of any number. */
   readonly largest: number;
-  /** The top-level members that are numbers written with a fraction or an exponent. */
+  /** The top-level members that are numbers written with a fraction or an exponent, or past the safe integers. */
   readonly floats: readonly string[];
 }
 
@@ -128,6 +128,8 @@ class Parser implements Parsed {
     let previous: string | undefined;
     let ascending = true;
     let sparse = false;
+    // A plan for an array's items names no member, not even "0".
+    if (Array.isArray(plan)) plan = undefined;
     do {
       if (this.peek() !== QUOTE) this.unexpected();
       const start = this.at;

@@ -164,6 +164,11 @@ describe('the canonical flag', () => {
 describe('containment', () => {
   const plan = { paths: [true] };
 
+  test('a plan for the items of an array contains no member of an object', () => {
+    expect(parseJson('{"paths":{"0":1}}', undefined, plan).value).toEqual({ paths: { 0: 1 } });
+    expect(kindOf('{"paths":{"0":{"a":1,"a":2}}}', undefined, plan)).toBe('duplicate_member');
+  });
+
   test.each([
     ['{"a":"]\\"}","a":2}', 'duplicate_member'],
     ['"\\ud800"', 'lone_surrogate'],
