@@ -72,6 +72,7 @@ export interface Presented {
 }
 
 const INLINE = 1024;
+const INLINE_CHAIN = 8192;
 const NAME = 256;
 const LONG_NAME = 8192;
 /** All that the paths of one request can add that do not verify, or that their presenter does not prove to hold. */
@@ -217,7 +218,11 @@ export class Keeper {
         verified: true,
       };
     }
-    const kept = this.content(chainContent(read, () => read.links.map((link) => link.token)));
+    // Most chains never come again, and a row of their own would cost each a page of the index. It is made if one does.
+    const isInline = read.isNew && tokens.reduce((sum, token) => sum + token.length, 0) <= INLINE_CHAIN;
+    const kept = isInline
+      ? JSON.stringify(tokens)
+      : this.content(chainContent(read, () => read.links.map((link) => link.token)));
     return { format, tokens: kept, verified: true, ...(proof !== undefined && this.proof(proof, read)) };
   }
 

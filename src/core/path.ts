@@ -109,6 +109,8 @@ export interface Chain {
   readonly leaf: Link;
   /** What verifying it cost, whether or not it was remembered. */
   readonly comparisons: number;
+  /** Its leaf's signature was checked just now. No decision depends on this. */
+  readonly isNew: boolean;
 }
 
 export interface Path extends Chain {

@@ -26,14 +26,22 @@ export class PathReader {
   /** A proof is checked even on a path that will break later, because every proof that verifies must be spent. */
   read(presented: unknown, call: ProofContext['call'], request: HttpRequest | undefined): Path {
     const { format: name, tokens, proof } = checkPresented(presented, this.policy.limits);
-    const { format, domain, links, leaf, comparisons } = this.verify(name, tokens);
+    const { format, domain, links, leaf, comparisons, isNew } = this.verify(name, tokens);
     const proven = attempt((): Proof | undefined => {
       const made = format.prove(leaf.hop, { proof, call, request, domain, limits: this.policy.limits });
       if (made?.holder !== leaf.hop.holder) fail('holder_binding_failed', "the proof is not by the leaf's holder");
       if (!made && !domain.bearer) fail('holder_binding_failed', 'the domain does not accept bearer tokens');
       return made;
     });
-    return { format, domain, links, leaf, comparisons, proof: proven instanceof Fault ? inProof(proven) : proven };
+    return {
+      format,
+      domain,
+      links,
+      leaf,
+      comparisons,
+      isNew,
+      proof: proven instanceof Fault ? inProof(proven) : proven,
+    };
   }
 
   /** A path's tokens alone, with no proof. */
@@ -45,13 +53,16 @@ export class PathReader {
   verify(name: string, tokens: readonly string[]): Chain {
     const format = this.formats.get(name) ?? fail('format_not_accepted', `there is no format ${quote(name)}`);
     const links = this.cache.recall(format, tokens);
-    if (links.length < tokens.length) this.extend(links, format, tokens);
+    const isNew = links.length < tokens.length && this.extend(links, format, tokens);
     const leaf = links.at(-1) as KnownLink;
-    return { format, domain: leaf.domain, links, leaf, comparisons: leaf.comparisons };
+    return { format, domain: leaf.domain, links, leaf, comparisons: leaf.comparisons, isNew };
   }
 
-  /** Verifies the tokens below those that are known. Each stage ends for all of them before the next starts. */
-  private extend(links: KnownLink[], format: AnyFormat, presented: readonly string[]): void {
+  /**
+   * Verifies the tokens below those that are known. Each stage ends for all of them before the next starts. Says
+   * whether the leaf had never been seen.
+   */
+  private extend(links: KnownLink[], format: AnyFormat, presented: readonly string[]): boolean {
     const { limits, domains, reservedKeys } = this.policy;
     const from = links.length;
     const each = (stage: (index: number) => void): void => {
@@ -110,6 +121,7 @@ export class PathReader {
       links.push(link);
       this.cache.remember(link, seen[index] as boolean);
     });
+    return !seen.at(-1);
   }
 
   private domainOf({ issuer }: Hop, { name }: AnyFormat): Domain {

@@ -42,17 +42,17 @@ export async function enqueue(
   webhooks: readonly WebhookConfig[],
   instant: Instant,
 ): Promise<boolean> {
-  const fresh = [];
-  for (const record of records) if (eventOf(record) && !(await isRepeat(db, record, records))) fresh.push(record);
-  const rows = fresh.flatMap((record) => {
+  const rows = [];
+  for (const record of records) {
     const { at, passkey, instance: id = passkey?.identity, reference, decision, by } = record;
     const event = eventOf(record);
-    if (event === undefined || id === undefined) return [];
+    if (event === undefined || id === undefined || (await isRepeat(db, record, records))) continue;
     const notice = JSON.stringify({ event, at, id, reference, decision, by } satisfies Notice);
-    return webhooks
-      .filter(({ events }) => events.includes(event))
-      .map(({ name }) => ({ id: `${reference}-${name}`, webhook: name, notice, attempts: 0, due: instant }));
-  });
+    for (const { name, events } of webhooks) {
+      if (events.includes(event))
+        rows.push({ id: `${reference}-${name}`, webhook: name, notice, attempts: 0, due: instant });
+    }
+  }
   await insertNotices(db, rows);
   return rows.length > 0;
 }

@@ -53,6 +53,8 @@ export function addClientRoutes(app: FastifyInstance, verifier: StatefulVerifier
 
   app.post('/v1/calls', async (request, reply) => {
     const decided = metrics.deciding('call');
+    // The verifier would say the same, but only after the body had been parsed.
+    if (verifier.runner.isOverloaded) return answerWith(reply, decided({ decision: 'unavailable' }));
     return answerWith(reply, decided(await verifier.submit(presentation(request, verifier), clientOf(request))));
   });
 

@@ -1,3 +1,4 @@
+import cluster from 'node:cluster';
 import type { FastifyInstance } from 'fastify';
 import { destination, type Logger, pino, stdTimeFunctions } from 'pino';
 import { InputError } from '../config/input-error.js';
@@ -12,7 +13,7 @@ export function createLog(level: string): Logger {
   return pino(
     {
       level,
-      base: undefined,
+      base: cluster.isWorker ? { worker: process.pid } : undefined,
       timestamp: stdTimeFunctions.isoTime,
       formatters: { level: (label) => ({ level: label }) },
     },

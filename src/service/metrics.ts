@@ -2,9 +2,12 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
 import type { StatefulVerifier } from '../verifier/verifier.js';
 import type { Fetched } from '../sources/fetched.js';
+import { isWorker, shareMetrics } from './workers.js';
 
 export class Metrics {
   readonly registry = new Registry();
+  /** In Prometheus's format. With several workers, that of them all. */
+  readonly text = isWorker ? shareMetrics(this.registry) : (): Promise<string> => this.registry.metrics();
   private readonly decisions;
   private readonly seconds;
   private readonly dispositions;
@@ -34,6 +37,7 @@ export class Metrics {
     this.reloaded = new Gauge({
       name: 'warranto_config_last_reload_successful',
       help: '0 if the last reload failed, and the old configuration stayed.',
+      aggregator: 'min',
       registers,
     });
     this.reloaded.set(1);
@@ -42,6 +46,7 @@ export class Metrics {
         name,
         help,
         labelNames: ['source'],
+        aggregator: 'min',
         registers,
         collect() {
           this.reset();
@@ -62,6 +67,7 @@ export class Metrics {
     new Gauge({
       name: 'warranto_ready',
       help: '1 when it can decide, and 0 when /healthz says that it cannot.',
+      aggregator: 'min',
       registers,
       collect() {
         this.set(verifier.troubles().length === 0 ? 1 : 0);

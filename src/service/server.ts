@@ -78,9 +78,7 @@ export function baseServer(verifier: StatefulVerifier, metrics: Metrics, log: Lo
   app.get('/healthz', (_request, reply) =>
     verifier.troubles().length === 0 ? send(reply, 200, { ready: true }) : send(reply, 503, { ready: false }),
   );
-  app.get('/metrics', async (_request, reply) =>
-    reply.type(metrics.registry.contentType).send(await metrics.registry.metrics()),
-  );
+  app.get('/metrics', async (_request, reply) => reply.type(metrics.registry.contentType).send(await metrics.text()));
   addApproverRoutes(app, verifier, metrics);
   addIncidentRoute(app, verifier);
   return app;

@@ -68,6 +68,11 @@ const MIGRATIONS: readonly ((dialect: Dialect) => string)[] = [
     create table outbox (
       id ${text} primary key, webhook ${text} not null, notice text not null, attempts integer not null, due bigint not null);
     create index outbox_by_due on outbox (webhook, due, id)`,
+  () => `
+    alter table proofs add column bundle text;
+    alter table head add column proof_seq bigint not null default 0;
+    alter table head add column lone_proofs_until bigint not null default -1;
+    update head set lone_proofs_until = coalesce((select max(issued_at) from proofs), -1)`,
 ];
 
 export const STORE_VERSION = MIGRATIONS.length;

@@ -3,6 +3,46 @@ import type { Instant } from '../core/inputs/instant.js';
 import { insertRows, prepared } from './prepared.js';
 import { type Db, inChunks, type Tables } from './tables.js';
 
+/** The proofs that one transaction spent. */
+export interface ProofBundle {
+  readonly seq: number;
+  readonly newest: Instant;
+  readonly keys: readonly string[];
+}
+
+/** 72 bits of a digest. V8 copies a slice this short, where a longer one would keep its source alive. */
+export const BUNDLED_LENGTH = 12;
+const BUNDLED_KEY = new RegExp(`.{${BUNDLED_LENGTH}}`, 'g');
+const BUNDLES_AT_ONCE = 2000;
+
+/** It sorts after every digest, and in the order of `seq`. */
+const bundleKey = (seq: number): string => `~${String(seq).padStart(16, '0')}`;
+
+export async function insertBundle(db: Db, { seq, newest, keys }: ProofBundle): Promise<void> {
+  await insertRows(db, 'proofs', [{ key: bundleKey(seq), issued_at: newest, bundle: keys.join('') }]);
+}
+
+export async function* bundlesAfter(db: Db, after: number, through: number): AsyncGenerator<ProofBundle> {
+  for (let seq = after; seq < through;) {
+    const [from, to] = [bundleKey(seq), bundleKey(through)];
+    const rows = await prepared(db, 'bundles', [from, to, BUNDLES_AT_ONCE], () =>
+      db
+        .selectFrom('proofs')
+        .selectAll()
+        .where('key', '>', from)
+        .where('key', '<=', to)
+        .orderBy('key')
+        .limit(BUNDLES_AT_ONCE),
+    );
+    for (const { key, issued_at: newest, bundle } of rows) {
+      seq = Number(key.slice(1));
+      yield { seq, newest, keys: bundle?.match(BUNDLED_KEY) ?? [] };
+    }
+    if (rows.length < BUNDLES_AT_ONCE) return;
+  }
+}
+
+/** Those that have a row of their own. */
 export async function spentAmong(db: Db, keys: readonly string[]): Promise<string[]> {
   const rows = await inChunks(keys, (some) =>
     prepared(db, `spent ${some.length}`, some, () => db.selectFrom('proofs').select('key').where('key', 'in', some)),

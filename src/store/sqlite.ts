@@ -1,5 +1,5 @@
 import { closeSync, existsSync, openSync, statSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import {
   type CompiledQuery,
   type DatabaseConnection,
@@ -30,15 +30,20 @@ const SETTINGS = `
   pragma wal_autocheckpoint = 12000;
   pragma journal_size_limit = 67108864`;
 
+/** Another worker's commit is usually over sooner than a timer can fire. */
+function pause(waitedMs: number): Promise<void> {
+  return waitedMs < 2 ? setImmediate() : sleep(1 + Math.random() * 4);
+}
+
 /** SQLite's own wait would block the event loop, and every request with it. */
 async function patiently<T>(attempt: () => T): Promise<T> {
-  for (const deadline = performance.now() + PATIENCE_MS; ; await sleep(1 + Math.random() * 4)) {
+  for (const start = performance.now(); ; await pause(performance.now() - start)) {
     try {
       return attempt();
     } catch (error) {
       const { code = '', message } = error as NodeJS.ErrnoException;
       if (/^SQLITE_CONSTRAINT_\w*(?:KEY|UNIQUE)$/.test(code)) throw new ConstraintError(message, { cause: error });
-      if (!code.startsWith('SQLITE_BUSY') || performance.now() > deadline)
+      if (!code.startsWith('SQLITE_BUSY') || performance.now() - start > PATIENCE_MS)
         throw new StoreError(message, { cause: error });
     }
   }

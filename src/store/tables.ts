@@ -10,6 +10,10 @@ export interface HeadRow {
   ledger_seq: number;
   /** Spent proofs dated before this have been dropped, so any proof that old counts as spent. */
   proof_horizon: number;
+  /** The newest bundle of proofs. */
+  proof_seq: number;
+  /** The latest date of any proof that has a row of its own. */
+  lone_proofs_until: number;
   /** Goes up whenever inputs are deleted, so that writers forget which ones they had stored. */
   prunes: number;
   /** The digest of the configuration that was last announced in the log. */
@@ -99,7 +103,8 @@ export interface Tables {
   frozen_calls: { instance: string; text: string };
   results: { instance: string; json: string };
   consumptions: { instance: string; event: InstanceState; at: number };
-  proofs: { key: string; issued_at: number };
+  /** One proof, or with `bundle` those of one transaction, under the date of the newest. */
+  proofs: { key: string; issued_at: number; bundle?: string | null };
   budgets: { key: string; spent: string; expires_at: number };
   /** When the newest list that any replica has seen was issued. */
   status_lists: { key: string; issued_at: number; digest: string };

@@ -10,6 +10,9 @@ import type { Log } from './api.js';
 import { type Deployment, Outdated } from './deployment.js';
 import { StoredState } from './stored-state.js';
 import { isRefusal } from './answers.js';
+import { proofReach } from './jobs/upkeep.js';
+import { ProofMirror } from './proof-mirror.js';
+import { SpentProofs } from './spent-proofs.js';
 
 /** One transaction, as its jobs see it. */
 export interface Batch {
@@ -20,7 +23,7 @@ export interface Batch {
   readonly instant: Instant;
   readonly state: StoredState;
   readonly audit: AuditPage;
-  afterCommit(step: () => void): void;
+  readonly afterCommit: (step: () => void) => void;
 }
 
 /** First it says what it needs. Once that has been fetched for the whole batch, the step that it returned runs. */
@@ -36,15 +39,20 @@ interface Queued {
 }
 
 const BATCH_SIZE = 256;
-/** Past this many, shedding load is kinder than a growing wait. */
+/** What a burst may queue. */
 const QUEUE_SIZE = 2048;
+/** A backlog that lasts this long is no burst, and shedding load is kinder than a growing wait. */
+const BURST_MS = 500;
 
 export class Committer {
   /** Why the last transaction failed, until one succeeds. */
   failure: string | undefined;
+  readonly proofs = new ProofMirror();
   private readonly writer = new AuditWriter();
   private readonly queue: Queued[] = [];
   private draining: Promise<void> | undefined;
+  /** Since when the queue has been long. */
+  private backlogSince: number | undefined;
   private closed = false;
 
   constructor(
@@ -55,12 +63,16 @@ export class Committer {
     private readonly onNews: () => void,
   ) {}
 
-  get isFull(): boolean {
-    return this.queue.length >= QUEUE_SIZE;
+  /** Whether to turn a call away unread. That leaves room for approvers and for an incident's records. */
+  get isOverloaded(): boolean {
+    const waiting = this.queue.length;
+    if (waiting < BATCH_SIZE) return false;
+    this.backlogSince ??= performance.now();
+    return waiting >= QUEUE_SIZE || performance.now() - this.backlogSince > BURST_MS;
   }
 
   run<T>(deployment: Deployment, job: Job<T>, alone = false): Promise<T> {
-    if (this.closed || this.isFull)
+    if (this.closed || this.queue.length >= 2 * QUEUE_SIZE)
       return Promise.reject(new StoreError(this.closed ? 'the verifier is closed' : 'too many requests are waiting'));
     return new Promise((resolve, reject) => {
       this.queue.push({ job, deployment, alone, resolve, reject });
@@ -77,6 +89,7 @@ export class Committer {
     do {
       // Lets every request that has already arrived join this batch.
       await new Promise(setImmediate);
+      if (this.queue.length < BATCH_SIZE / 2) this.backlogSince = undefined;
       const jobs = this.queue.splice(0, 1);
       this.gather(jobs);
       await this.settle(jobs, true);
@@ -125,7 +138,7 @@ export class Committer {
       await deployment.ledger.sync(db, before.ledger_seq);
       const [head, instant] = [{ ...before }, this.now()];
       if (!deployment.isCurrent(instant)) throw new Outdated();
-      const state = new StoredState(db, deployment, instant, head.proof_horizon);
+      const state = new StoredState(db, deployment, instant, new SpentProofs(db, head, this.proofs));
       const batch = {
         db,
         head,
@@ -142,6 +155,7 @@ export class Committer {
         const result = step();
         made.push(result instanceof Promise ? await result : result);
       }
+      await state.proofs.flush(instant, proofReach(deployment.policy), batch.afterCommit);
       await state.flush();
       await batch.audit.flush(db);
       const { webhooks } = deployment.engine.config;

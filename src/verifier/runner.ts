@@ -16,6 +16,7 @@ import { Committer, type Job } from './committer.js';
 import { type Deployment, Outdated } from './deployment.js';
 import { announcing, upkeep } from './jobs/upkeep.js';
 import { Trust } from './trust.js';
+import { readHead } from '../store/head.js';
 
 export interface RunnerOptions {
   readonly folder: string;
@@ -64,6 +65,10 @@ export class Runner {
     return this.trust.at(this.now());
   }
 
+  get isOverloaded(): boolean {
+    return this.committer.isOverloaded;
+  }
+
   now(): Instant {
     const instant = this.options.clock().getTime() * 1000;
     if (!Number.isSafeInteger(instant)) throw new StoreError('the clock gives no usable time');
@@ -74,6 +79,8 @@ export class Runner {
   async start(): Promise<void> {
     const endpoints = endpointsOf(this.deployment.engine.config.webhooks, this.options.folder);
     await this.trust.start();
+    // There may be many, so they are read before the lock is taken.
+    await this.committer.proofs.sync(this.store.db, await readHead(this.store.db));
     await this.run(() => announcing);
     this.courier.endpoints = endpoints;
     this.keepTime(0);
@@ -82,7 +89,6 @@ export class Runner {
   /** `prepare` runs again if the deployment has changed by the time that the lock is had. */
   async run<T>(prepare: (deployment: Deployment) => Job<T> | Promise<Job<T>>, alone = false): Promise<T> {
     for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
-      if (this.committer.isFull) throw new StoreError('too many requests are waiting');
       const { deployment } = this;
       try {
         const job = prepare(deployment);
@@ -99,6 +105,7 @@ export class Runner {
     read: (deployment: Deployment) => Read | Promise<Read>,
     job: (deployment: Deployment, reading: Read) => Job<T>,
   ): Promise<T> {
+    if (this.isOverloaded) return Promise.reject(new StoreError('too many requests are waiting'));
     return this.run((deployment) => {
       const reading = read(deployment);
       if (!(reading instanceof Promise) && !reading.paths.some(unknownKeyOf)) return job(deployment, reading);

@@ -5,46 +5,19 @@ import type { Ledger } from '../core/grants/ledger.js';
 import type { Instant } from '../core/inputs/instant.js';
 import type { Needs } from '../core/needs.js';
 import type { Chain, Proof } from '../core/path.js';
-import { proofKey, type State } from '../core/state.js';
+import type { State } from '../core/state.js';
 import type { StatusList } from '../core/status.js';
 import { sha256 } from '../crypto/hash.js';
 import { Decimal } from '../encoding/decimal.js';
 import { openCounts } from '../store/instances.js';
-import { insertProofs, spentAmong, totalsAmong, writeTotals } from '../store/spending.js';
-import type { Db, Tables } from '../store/tables.js';
+import { totalsAmong, writeTotals } from '../store/spending.js';
+import type { Db } from '../store/tables.js';
 import type { Deployment } from './deployment.js';
 import type { KnownGrant } from './ledger-mirror.js';
 import type { StatusSource } from '../core/policy.js';
 import type { HeldList } from './trust.js';
-
-/** Values that are asked for one by one, and fetched together. */
-class Wanted<T> {
-  private readonly values = new Map<string, T>();
-  private wanted = new Set<string>();
-
-  want(key: string): void {
-    if (!this.values.has(key)) this.wanted.add(key);
-  }
-
-  async load(fetch: (keys: string[]) => Promise<Iterable<readonly [string, T]>>, absent: T): Promise<void> {
-    if (this.wanted.size === 0) return;
-    const keys = [...this.wanted];
-    this.wanted = new Set();
-    for (const key of keys) this.values.set(key, absent);
-    for (const [key, value] of await fetch(keys)) this.values.set(key, value);
-  }
-
-  /** Never a default: a grant that was not fetched must not pass for one that has no records. */
-  get(key: string): T {
-    const value = this.values.get(key);
-    if (value === undefined) throw new Error('a decision read something that was not fetched');
-    return value;
-  }
-
-  set(key: string, value: T): void {
-    this.values.set(key, value);
-  }
-}
+import type { SpentProofs } from './spent-proofs.js';
+import { Wanted } from './wanted.js';
 
 const ZERO = new Decimal(0);
 /** Longer than it takes to read and verify a grant of some dozens of records. */
@@ -59,10 +32,7 @@ export class StoredState implements State {
    */
   cover: Promise<void> | undefined;
   private readonly grants = new Map<string, Wanted<KnownGrant>>();
-  private readonly spent = new Wanted<boolean>();
   private readonly totals = new Wanted<Decimal>();
-  private readonly newProofs: Tables['proofs'][] = [];
-  private readonly rowKeys = new Map<Proof, string>();
   /** With the end of the token that each total belongs to. */
   private readonly debited = new Map<string, Instant>();
   private readonly lists = new Map<StatusSource, HeldList | string>();
@@ -80,12 +50,8 @@ export class StoredState implements State {
     private readonly db: Db,
     private readonly deployment: Deployment,
     private readonly instant: Instant,
-    private readonly proofHorizon: Instant,
+    readonly proofs: SpentProofs,
   ) {}
-
-  wantProof(proof: Proof): void {
-    this.spent.want(this.rowKey(proof));
-  }
 
   async load(): Promise<void> {
     const { db } = this;
@@ -98,7 +64,7 @@ export class StoredState implements State {
         { history: undefined },
       );
     }
-    await this.spent.load(async (keys) => (await spentAmong(db, keys)).map((key) => [key, true]), false);
+    await this.proofs.load();
     await this.totals.load(
       async (keys) => (await totalsAmong(db, keys)).map(({ key, spent }) => [key, new Decimal(spent)]),
       ZERO,
@@ -133,20 +99,7 @@ export class StoredState implements State {
   }
 
   isSpent(proof: Proof): boolean {
-    // Below the horizon we no longer know, which matters if a clock went back or a window was widened.
-    return proof.issuedAt < this.proofHorizon || this.spent.get(this.rowKey(proof));
-  }
-
-  /** Returns those that were not spent before. */
-  spend(proofs: readonly Proof[]): Proof[] {
-    return proofs.filter((proof) => {
-      if (this.isSpent(proof)) return false;
-      this.spent.set(this.rowKey(proof), true);
-      return this.newProofs.push({
-        key: this.rowKey(proof),
-        issued_at: Math.min(proof.issuedAt, Number.MAX_SAFE_INTEGER),
-      });
-    });
+    return this.proofs.has(proof);
   }
 
   debit({ domain, links }: Chain, debits: readonly Debit[]): void {
@@ -161,17 +114,10 @@ export class StoredState implements State {
   }
 
   async flush(): Promise<void> {
-    await insertProofs(this.db, this.newProofs);
     await writeTotals(
       this.db,
       [...this.debited].map(([key, end]) => ({ key, spent: this.totals.get(key).toFixed(), expires_at: end })),
     );
-  }
-
-  private rowKey(proof: Proof): string {
-    let key = this.rowKeys.get(proof);
-    if (key === undefined) this.rowKeys.set(proof, (key = sha256(proofKey(proof)).slice(0, 22)));
-    return key;
   }
 
   private grantsOf(domain: string): Wanted<KnownGrant> {

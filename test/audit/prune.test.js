@@ -11,28 +11,29 @@ const micro = (seconds) => seconds * 1_000_000;
 const pruning = (store, before) => prune(store, micro(before), 'operator:test', () => micro(before));
 
 test('old records go, with what only they needed, and the rest verifies and replays', async () => {
-  const { verifier, submit, clock, operator, store, reproduces } = await logging();
+  const { verifier, clock, operator, store, reproduces } = await logging();
   await verifier.append([bootstrap('on-loop')]);
   const shared = tokens('aat');
-  await submit();
-  await verifier.submit(presenting('aat', shared, NOW));
+  // A chain gets a row of its own at second sight.
+  for (const chain of [tokens('aat'), shared])
+    for (let sight = 0; sight < 2; sight++) await verifier.submit(presenting('aat', chain, NOW));
   const { head: old } = await verifyLog(operator.db);
   clock.now += 100;
   const kept = await verifier.submit(presenting('aat', shared, clock.now));
 
   expect(await pruning(operator, NOW)).toEqual({ records: 0, instances: 0, inputs: 0 });
-  expect(await pruning(operator, clock.now)).toEqual({ records: 4, instances: 0, inputs: 1 });
+  expect(await pruning(operator, clock.now)).toEqual({ records: 6, instances: 0, inputs: 1 });
   expect(await auditRecords(store)).toMatchObject([
     { reference: kept.reference, decision: 'allow' },
     { decision: 'pruned', by: 'operator:test', through: old },
   ]);
-  expect(await verifyLog(operator.db, old)).toMatchObject({ records: 2, prunedThrough: 4, faults: [] });
+  expect(await verifyLog(operator.db, old)).toMatchObject({ records: 2, prunedThrough: 6, faults: [] });
   expect((await verifyLog(operator.db, { ...old, seq: 3 })).faults).toEqual([expect.stringContaining('pruned')]);
   await reproduces(kept);
 
-  await store.sql('delete from audit where seq = 5');
+  await store.sql('delete from audit where seq = 7');
   expect((await verifyLog(operator.db)).faults, 'a prune covers no more than it cut').toEqual([
-    'records 5 to 5 are missing',
+    'records 7 to 7 are missing',
   ]);
 });
 

@@ -26,7 +26,7 @@ async function newSite() {
 describe('store migrate', () => {
   test('makes the store, can be run again, and refuses a newer format', async () => {
     const { run, store } = await newSite();
-    const made = { exit: 0, stdout: `${store.file} is at format 1.\n`, stderr: '' };
+    const made = { exit: 0, stdout: `${store.file} is at format 2.\n`, stderr: '' };
     expect(await Promise.all([run(['store', 'migrate']), run(['store', 'migrate'])])).toEqual([made, made]);
     await store.sql('update head set version = 99');
     expect(await run(['store', 'migrate'])).toMatchObject(failure('the store has format 99'));

@@ -24,6 +24,7 @@ import { HttpUpstream } from '../../gate/upstream-http.js';
 import { stopSignal } from '../../service/lifecycle.js';
 import { baseServer } from '../../service/server.js';
 import { runServer, type Running, type Server, type ServerOptions } from './serve.js';
+import { isWorker } from '../../service/workers.js';
 
 type GateOptions = ServerOptions & { upstream?: string; wait?: number };
 
@@ -166,6 +167,7 @@ export function gate(command: string[], options: GateOptions): Promise<void> {
       addHttpGate(app, { enforcer, site, upstream, metrics, config });
       return parts.server(() => upstream.close());
     }
+    if (isWorker) throw new InputError('--workers is for an HTTP gate: an MCP gate keeps one session with its server');
     const exposed = exposure(command, filesOf(file));
     if (exposed !== undefined) log.warn({}, exposed);
     const connect =

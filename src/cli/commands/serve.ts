@@ -12,8 +12,15 @@ import { createService } from '../../service/server.js';
 import { StatefulVerifier } from '../../verifier/verifier.js';
 import { loadPlugins } from './plugins.js';
 import type { StoreOptions } from './store.js';
+import { isWorker, leave, runWorkers, toldToStop } from '../../service/workers.js';
 
-export type ServerOptions = StoreOptions & { host: string; port?: number; logLevel: string; sharesPort?: boolean };
+export type ServerOptions = StoreOptions & {
+  host: string;
+  port?: number;
+  logLevel: string;
+  sharesPort?: boolean;
+  workers?: number;
+};
 
 export interface Running {
   readonly verifier: StatefulVerifier;
@@ -32,7 +39,13 @@ export interface Server {
 }
 
 /** What `serve`, `gate` and `wrap` share: start-up, reloading on SIGHUP, and a clean end. `check` refuses a configuration. */
-export async function runServer(
+export async function runServer(...given: Parameters<typeof runOne>): Promise<void> {
+  const [{ workers = 1 }] = given;
+  if (workers > 1 && !isWorker) process.exitCode = await runWorkers(workers);
+  else await runOne(...given).finally(leave);
+}
+
+async function runOne(
   options: ServerOptions,
   check: (file: ConfigFile) => void,
   build: (running: Running) => Server | Promise<Server>,
@@ -45,7 +58,7 @@ export async function runServer(
     return file;
   };
   const file = load();
-  const stopped = stopSignal();
+  const stopped = isWorker ? Promise.race([stopSignal(), toldToStop()]) : stopSignal();
   const verifier = await StatefulVerifier.start(file.engine, { folder: file.folder, log, willListen: true });
   const metrics = new Metrics(verifier);
 
@@ -53,8 +66,10 @@ export async function runServer(
     try {
       const { engine } = load();
       // The server was built with it.
-      if (engine.policy.limits.requestBytes !== file.engine.policy.limits.requestBytes)
+      const [built, asked] = [file.engine.policy.limits, engine.policy.limits];
+      if (asked.requestBytes !== built.requestBytes)
         throw new InputError('"limits.requestBytes" cannot change without a restart');
+      if (asked.pathBytes > built.pathBytes) throw new InputError('"limits.pathBytes" cannot grow without a restart');
       await verifier.runner.reload(engine);
       metrics.reloaded.set(1);
       log.info({ config: verifier.runner.deployment.snapshot.sha256 }, 'the configuration was reloaded');

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { duration, FORMAT, lazily, repeated } from './options.js';
+import { duration, FORMAT, lazily, repeated, WORKERS } from './options.js';
 import { listening } from './serving.js';
 
 const gates = (): Promise<typeof import('../commands/gate.js')> => import('../commands/gate.js');
@@ -35,6 +35,7 @@ export function addGateCommands(program: Command): void {
     .argument(...COMMAND)
     .option('--upstream <url>', "in place of the configuration's gate.upstream")
     .option(...WAIT)
+    .option(...WORKERS)
     .action(lazily(gates, 'gate'));
 
   listening(program.command('wrap').description('stand between a desktop or IDE client and its MCP server, over stdio'))

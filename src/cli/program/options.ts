@@ -33,3 +33,10 @@ export const PLUGIN = [
   repeated,
 ] as const;
 export const FORMAT = ['--format <name>', 'the format of a file of bare tokens'] as const;
+
+function workerCount(text: string): number {
+  if (wholeNumber(text) < 1 || wholeNumber(text) > 64) throw new InvalidArgumentError('It is not from 1 to 64.');
+  return Number(text);
+}
+
+export const WORKERS = ['--workers <count>', 'how many processes share the port (default: 1)', workerCount] as const;

@@ -1,5 +1,5 @@
 import { Argument, type Command, InvalidArgumentError, Option } from 'commander';
-import { CONFIG, duration, lazily, PLUGIN, wholeNumber } from './options.js';
+import { CONFIG, duration, lazily, PLUGIN, wholeNumber, WORKERS } from './options.js';
 
 const approver = (): Promise<typeof import('../commands/approver.js')> => import('../commands/approver.js');
 const audit = (): Promise<typeof import('../commands/audit.js')> => import('../commands/audit.js');
@@ -125,9 +125,9 @@ function addAuditCommands(group: Command): void {
 }
 
 export function addServingCommands(program: Command): void {
-  listening(program.command('serve').description('run the decision service')).action(
-    lazily(() => import('../commands/serve.js'), 'serve'),
-  );
+  listening(program.command('serve').description('run the decision service'))
+    .option(...WORKERS)
+    .action(lazily(() => import('../commands/serve.js'), 'serve'));
 
   addApproverCommands(program);
   addPasskeyCommands(program.command('passkeys').description("enrol, list and remove the console's passkeys"));

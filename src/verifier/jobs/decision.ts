@@ -87,7 +87,7 @@ export function stateFor({ state }: Batch, { passage }: Arrival): State {
 export function examineIn({ deployment, instant, state }: Batch, reading: Reading): Examination {
   const examination = examine(reading, instant, deployment.policy);
   listNeeds(examination, state.needs);
-  for (const proof of proofsToSpend(reading)) state.wantProof(proof);
+  for (const proof of proofsToSpend(reading)) state.proofs.want(proof);
   for (const candidate of examination.candidates)
     if (!(candidate instanceof Fault)) state.open.want(rootKey(candidate.path));
   return examination;
@@ -182,7 +182,7 @@ export function conclude(
     stored,
   );
   if ('used' in made && made.decision !== 'closed') {
-    const spent = state.spend(proofsToSpend(reading));
+    const spent = state.proofs.spend(proofsToSpend(reading));
     if (passage && made.decision === 'hold')
       batch.afterCommit(() => spent.forEach((proof) => passage.spent.add(proofKey(proof))));
     state.debit(made.used.path, made.debits);

@@ -26,10 +26,10 @@ import type { Policy } from '../../core/policy.js';
 export async function spendSigned({ instant, state }: Batch, signed: Signed): Promise<void> {
   const proof = asProof(signed);
   checkProofAge(proof, instant);
-  state.wantProof(proof);
+  state.proofs.want(proof);
   await state.load();
   if (state.isSpent(proof)) fail('proof_spent', 'this signature has been used before');
-  state.spend([proof]);
+  state.proofs.spend([proof]);
 }
 
 /** Applies a change, or records why not. Either way there is one audit record. */

@@ -23,6 +23,8 @@ export const upkeep: Job<boolean> = (batch) => async () => {
 
   const newest = await dropProofs(db, instant - proofReach(deployment.policy), PROOFS_AT_ONCE);
   if (newest !== undefined) head.proof_horizon = Math.max(head.proof_horizon, newest + 1);
+  // A replica that nobody asks would otherwise have much to read at its first call, under the lock.
+  await batch.state.proofs.catchUp();
   return due.length === INSTANCES_AT_ONCE;
 };
 

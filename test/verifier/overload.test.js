@@ -1,0 +1,34 @@
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { openDesk, tally, UNATTENDED } from '../support/desk.js';
+import { at, record } from '../support/world.js';
+
+async function flooding() {
+  const desk = await openDesk(UNATTENDED);
+  const time = { now: 0 };
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => time.now);
+  onTestFinished(() => clock.mockRestore());
+  const junk = { ...desk.presentation(), paths: [] };
+  const flood = (count) => Array.from({ length: count }, () => desk.verifier.submit(junk));
+  return { desk, time, flood };
+}
+
+const decisions = async (answers) => tally((await Promise.all(answers)).map(({ decision }) => decision));
+
+test('a burst is queued up to its limit', async () => {
+  const { flood } = await flooding();
+  const { refuse, unavailable } = await decisions(flood(2100));
+  // Upkeep may hold one place.
+  expect([2047, 2048]).toContain(refuse);
+  expect(refuse + unavailable).toBe(2100);
+});
+
+test('a backlog that lasts sheds calls but no incident, and ends when the queue is short', async () => {
+  const { desk, time, flood } = await flooding();
+  const early = flood(300);
+  time.now = 501;
+  const late = flood(10);
+  const stop = desk.verifier.append([record('ceiling', { agentId: 'planner', level: 'none', ts: at() })]);
+  expect([await decisions(early), await decisions(late)]).toEqual([{ refuse: 300 }, { unavailable: 10 }]);
+  expect(await stop).toMatchObject({ appended: true });
+  expect(await decisions(flood(300))).toEqual({ refuse: 300 });
+});
