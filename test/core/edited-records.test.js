@@ -37,3 +37,11 @@ test('a lapse that is recorded before its term is one fall, so what is delegated
   ];
   expect(judge(path('aat', [{}, {}]), { ledger }).decision).toBe('hold');
 });
+
+test('a restart confers nothing before its time, and leaves the grant no baseline until then', () => {
+  const absent = ['fromLevel', 'evidence', 'proposedBy', 'ratifiedBy', 'envelopeHash'];
+  const bare = Object.fromEntries(absent.map((name) => [name, undefined]));
+  const restartAt = (seconds) => [record('restart', { ...bare, toLevel: 'out-of-loop', ts: at(seconds) })];
+  const decisions = [0, 1, 3600].map((seconds) => outcome(path('oauth'), { ledger: restartAt(seconds) }));
+  expect(decisions).toEqual(['allow', 'grant_quarantined', 'grant_quarantined']);
+});
