@@ -16,7 +16,7 @@ function remembered(compute) {
   const known = new Map();
   return (text) => {
     if (!known.has(text)) {
-      if (known.size > 500) known.clear();
+      if (known.size > 2000) known.clear();
       known.set(text, compute(text));
     }
     return known.get(text);
@@ -98,7 +98,7 @@ const readStatement = remembered((text) => {
     envelope?.payloadType === 'application/vnd.in-toto+json' &&
     statement?.subject?.[0]?.digest?.sha256 === sha256(record, 'hex') &&
     signature?.keyid === statement.predicate.signer.key_id;
-  if (!bound) return { record: parse(record), signedBy: () => false };
+  if (!bound) return { record: parse(record), signedAs: statement?.predicate?.record, signedBy: () => false };
   const message = `DSSEv1 28 ${envelope.payloadType} ${Buffer.byteLength(body)} ${body}`;
   const check = signedBy(message, Buffer.from(signature.sig, 'base64'));
   return { record: parse(record), digest: sha256(record, 'hex'), kid: signature.keyid, signedBy: check };

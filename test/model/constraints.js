@@ -20,8 +20,8 @@ const bound = (passes) => ({
 const DELEGATION = {
   max: bound((v, max) => v <= max),
   min: { ...bound((v, min) => v >= min), within: (c, p) => c >= p },
-  max_lifetime: bound((v) => v >= 0n),
-  max_subtree: bound((v) => v >= 0n),
+  max_lifetime: bound((v, max) => v >= 0n && v <= max),
+  max_subtree: bound((v, max) => v >= 0n && v <= max),
   one_of: { shape: isScalars, passes: (v, list) => among(list, v), within: subset },
   not_one_of: {
     shape: isScalars,
@@ -94,17 +94,21 @@ export const covers = (held, wanted) =>
 export function isDelegationEntry(entry) {
   if (!hasOnly(entry, ['type', 'scopes', 'constraints']) || entry.type !== 'agent_delegation') return false;
   const { scopes, constraints = [] } = entry;
-  const understood = (c, type = typeOf(c)) =>
+  const wellFormed = (c, type = typeOf(c)) =>
     isName(c.key) &&
     hasOnly(c, type === 'rank' ? ['key', type, 'order'] : ['key', type]) &&
-    own(DELEGATION, type)?.shape(c[type], c);
+    type !== undefined &&
+    (own(DELEGATION, type)?.shape(c[type], c) ?? true);
   return (
     Array.isArray(scopes) &&
     scopes.every(isScope) &&
-    constraints.every((c) => understood(c)) &&
+    constraints.every((c) => wellFormed(c)) &&
     distinct(constraints.map((c) => `${typeOf(c)} ${c.key}`))
   );
 }
+
+/** A constraint of an unknown type is well formed, and refuses its token. */
+export const isEvaluable = ({ constraints = [] }) => constraints.every((c) => own(DELEGATION, typeOf(c)));
 
 export const entryWithin = (child, parent) =>
   child.scopes.every((scope) => parent.scopes.some((held) => covers(held, scope))) &&

@@ -1,4 +1,5 @@
-// The model's three formats. Each checks a path's tokens and proof against the call, and gives its hops and budgets.
+// The model's three formats. Each checks a path's tokens and proof against the call, and gives its hops and the
+// `ways` to pay for the call. A way is a list of budgets, which all must have room.
 import {
   algorithmOf,
   distinct,
@@ -21,6 +22,7 @@ import {
   entryWithin,
   isAatEntry,
   isDelegationEntry,
+  isEvaluable,
   toolPermits,
   toolsWithin,
 } from './constraints.js';
@@ -32,14 +34,16 @@ const CHAIN_ALGORITHMS = ['Ed25519', 'ES256', 'PS256'];
 export const FORMATS = {
   'agent-delegation'(tokens, proof, context) {
     const [root, leaf] = [tokens[0].claims, tokens.at(-1).claims];
+    for (const { header, claims, isCanonical } of tokens) {
+      must(isCanonical() && ACCESS_TOKEN.includes(header.typ) && isDelegationEntry(onlyEntry(claims)));
+      must([root.sub, claims.client_id, claims.jti, claims.cnf?.jkt].every(isName) && isAudience(claims.aud));
+      must([claims.iat, claims.exp].every(Number.isInteger) && claims.del_max_depth !== 0);
+    }
+    must(!root.par_hash);
+    for (const token of tokens) must(CHAIN_ALGORITHMS.includes(token.header.alg) && signedByIssuer(token, context));
     let ceiling = root.del_max_depth;
-    tokens.forEach((token, depth) => {
-      const { header, claims } = token;
-      must(token.isCanonical() && ACCESS_TOKEN.includes(header.typ) && CHAIN_ALGORITHMS.includes(header.alg));
-      must([claims.sub, claims.client_id, claims.jti, claims.cnf?.jkt].every(isName) && isAudience(claims.aud));
-      must([claims.iat, claims.exp].every(Number.isInteger) && isDelegationEntry(onlyEntry(claims)));
-      must(claims.iss === root.iss && claims.sub === root.sub);
-      signedByIssuer(token, context);
+    tokens.forEach(({ claims }, depth) => {
+      must(claims.iss === root.iss && claims.sub === root.sub && isEvaluable(onlyEntry(claims)));
       must(claims.par_hash === tokens[depth - 1]?.inputHash() && claims.del_depth === depth);
       const lowered = claims.del_max_depth ?? ceiling;
       must(Number.isInteger(lowered) && lowered >= 1 && lowered <= ceiling && depth < root.del_max_depth);
@@ -55,32 +59,37 @@ export const FORMATS = {
     return {
       proofId,
       hops: tokens.map(({ claims }) => ({ claims, holder: claims.cnf.jkt, issued: claims.iat * SECOND })),
-      budgets: tokens.flatMap(({ claims }) =>
-        budgetsOf(onlyEntry(claims), claims.jti, context).filter(
-          ({ type }) => type === 'max_subtree' || claims === leaf,
+      ways: [
+        tokens.flatMap(({ claims }) =>
+          budgetsOf(onlyEntry(claims), claims.jti, context).filter(
+            ({ type }) => type === 'max_subtree' || claims === leaf,
+          ),
         ),
-      ),
+      ],
     };
   },
 
   aat(tokens, proof, context) {
     const { call, limits, now } = context;
     const [root, leaf] = [tokens[0].claims, tokens.at(-1).claims];
-    must(distinct(tokens.map(({ claims }) => claims.jti)));
-    must(root.exp - root.iat <= limits.aatLifetimeSeconds && root.del_max_depth <= limits.aatMaxDepth);
-    tokens.forEach((token, depth) => {
-      const { header, claims } = token;
-      must(header.typ === 'aat+jwt' && CHAIN_ALGORITHMS.includes(header.alg) && algorithmOf(claims.cnf?.jwk));
+    for (const { header, claims } of tokens) {
+      must(header.typ === 'aat+jwt' && algorithmOf(claims.cnf?.jwk) && isAatEntry(onlyEntry(claims)));
       must(isName(claims.jti) && [claims.iat, claims.exp, claims.del_max_depth].every(Number.isInteger));
-      must(isAatEntry(onlyEntry(claims)) && claims.iat < claims.exp);
-      must(
-        claims.par_hash === tokens[depth - 1]?.inputHash() &&
-          claims.del_depth === depth &&
-          depth <= claims.del_max_depth,
-      );
-      if (depth === 0) return signedByIssuer(token, context);
-      const parent = tokens[depth - 1].claims;
-      must(signedByHolder(token, parent.cnf.jwk) && claims.iss === thumbprintUri(thumbprint(parent.cnf.jwk)));
+      must(claims.iat < claims.exp && (claims.aud === undefined || isAudience(claims.aud)));
+    }
+    must(root.exp - root.iat <= limits.aatLifetimeSeconds && root.del_max_depth <= limits.aatMaxDepth);
+    must(!root.par_hash);
+    tokens.forEach((token, depth) => {
+      must(CHAIN_ALGORITHMS.includes(token.header.alg));
+      must(depth === 0 ? signedByIssuer(token, context) : signedByHolder(token, tokens[depth - 1].claims.cnf.jwk));
+    });
+    must(distinct(tokens.map(({ claims }) => claims.jti)));
+    tokens.forEach(({ claims }, depth) => {
+      const parent = tokens[depth - 1]?.claims;
+      must(claims.par_hash === tokens[depth - 1]?.inputHash() && claims.del_depth === depth);
+      must(depth <= claims.del_max_depth);
+      if (!parent) return;
+      must(claims.iss === thumbprintUri(thumbprint(parent.cnf.jwk)));
       must(claims.iat >= parent.iat && claims.del_max_depth <= parent.del_max_depth);
       must(toolsWithin(onlyEntry(claims).tools, onlyEntry(parent).tools));
     });
@@ -104,7 +113,7 @@ export const FORMATS = {
       issued: root.iat * SECOND,
       holderSigned: depth > 0,
     });
-    return { proofId: jti, hops: tokens.map(hop), budgets: [] };
+    return { proofId: jti, hops: tokens.map(hop), ways: [[]] };
   },
 
   oauth([token, ...more], proof, context) {
@@ -120,22 +129,24 @@ export const FORMATS = {
       isName(jti) ||
         entries.every(({ constraints = [] }) => !constraints.some((c) => 'max_lifetime' in c || 'max_subtree' in c)),
     );
-    signedByIssuer(token, context);
+    must(isAudience(claims.aud) && typeof claims.exp === 'number');
+    must(signedByIssuer(token, context) && entries.every(isEvaluable));
     must(cnf === undefined ? context.domain.bearer : isName(cnf?.jkt) && !('x5t#S256' in cnf));
     const proofId = cnf && dpop(proof, token, context);
     must(namesRecipient(claims.aud, context));
 
     const covering = entries.filter((entry) => coversAction(entry, context));
-    const permitting = covering.find((entry) => entryPermits(entry, context));
+    const permitting = covering.filter((entry) => entryPermits(entry, context));
     const scopes = follow(claims, steps(context.domain.scopeClaim ?? 'scope')) ?? [];
     must(
       covering.length > 0
-        ? permitting
+        ? permitting.length > 0
         : (Array.isArray(scopes) ? scopes : scopes.split(' ')).includes(scopeOf(context)),
     );
     const actorsOf = (act) => (isObject(act) ? [act.sub, act.client_id, ...actorsOf(act.act)] : []);
     const hop = { claims, holder: cnf?.jkt, actors: actorsOf(claims.act) };
-    return { proofId, hops: [hop], budgets: permitting ? budgetsOf(permitting, jti, context) : [] };
+    const ways = permitting.map((entry) => budgetsOf(entry, jti, context));
+    return { proofId, hops: [hop], ways: ways.length > 0 && ways.every((way) => way.length > 0) ? ways : [[]] };
   },
 };
 
@@ -155,9 +166,11 @@ const namesRecipient = (aud, { call, domain }) =>
 /** The key decides the algorithm. */
 const signedByHolder = ({ header, signedBy }, jwk) =>
   !('crit' in header) && (header.alg === 'EdDSA' ? 'Ed25519' : header.alg) === algorithmOf(jwk) && signedBy(jwk);
-const chosen = ({ header }, jwks) =>
-  jwks.filter((jwk) => header.kid === undefined || header.kid === (jwk.kid ?? thumbprint(jwk)));
-export const signed = (token, jwks) => chosen(token, jwks).some((jwk) => signedByHolder(token, jwk));
+const kidOf = (jwk) => jwk.kid ?? thumbprint(jwk);
+export function signed(token, jwks) {
+  const chosen = jwks.filter((jwk) => kidOf(jwk) === token.header.kid);
+  return (chosen.length > 0 ? chosen : jwks).some((jwk) => signedByHolder(token, jwk));
+}
 
 /** Only an issuer key of the root's domain signs a token: a configured one, or one from a fresh published set. */
 function signedByIssuer(token, { domain, inputs, now, skew }) {
@@ -177,9 +190,13 @@ function signedByIssuer(token, { domain, inputs, now, skew }) {
       ),
     );
   const jwks = [...keys.flatMap((key) => key.jwk ?? []), ...sets.flatMap((set) => set?.keys ?? [])];
-  if (signed(token, jwks)) return;
-  if (token.header.kid === undefined || chosen(token, jwks).length === 0) sets.forEach(need);
-  must(false);
+  if (signed(token, jwks)) return true;
+  must([...CHAIN_ALGORITHMS, 'RS256', 'EdDSA'].includes(token.header.alg));
+  const known = [...jwks, ...domain.keys.flatMap((key) => key.jwk ?? [])].some(
+    (jwk) => kidOf(jwk) === token.header.kid,
+  );
+  if (!known) sets.forEach(need);
+  return false;
 }
 
 function dpop(text, leaf, { request, now, limits }) {

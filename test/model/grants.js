@@ -5,6 +5,8 @@ import { must, need } from './verdict.js';
 export const LEVELS = ['in-loop', 'on-loop', 'out-of-loop'];
 const rank = (level) => LEVELS.indexOf(level);
 const lowers = (r) => rank(r.toLevel) <= Math.min(rank(r.fromLevel), 1) && r.ratifiedBy === 'system:demotion-evaluator';
+export const samePrincipal = (a, b) => ['agentId', 'skill', 'user', 'tier'].every((name) => a[name] === b[name]);
+const sameGrant = (a, b) => a.principal && a.actionClass === b.actionClass && samePrincipal(a.principal, b.principal);
 
 /** Role-separated keys: a record's type selects the role that may sign it, and the way that it may move a level. */
 const RECORDS = {
@@ -32,7 +34,7 @@ export function readLedger({ ledger, domain }) {
   const records = ledger
     .filter((entry) => entry.domain === domain.issuer)
     .map((entry) => {
-      const { record, digest, kid, signedBy } = readEntry(entry);
+      const { record, digest, kid, signedBy, signedAs } = readEntry(entry);
       const [role, hasShape] = own(RECORDS, record?.recordType) ?? [];
       const key = domain.keys.find(({ jwk }) => jwk && (jwk.kid ?? thumbprint(jwk)) === kid);
       const mayUse = key && key.role === role && key.state !== 'withdrawn' && (key.signs?.includes('records') ?? true);
@@ -40,20 +42,31 @@ export function readLedger({ ledger, domain }) {
       const sound = Boolean(mayUse && signedBy(key.jwk) && hasShape(record) && at);
       const [, agentId, skill, user, tier, actionClass] = entry.subject ? parse(entry.subject) : [];
       const about = entry.subject ? { principal: { agentId, skill, user, tier }, actionClass } : record;
-      need(sound || about?.principal !== undefined);
-      return { record, type: record?.recordType, at, digest, sound, about };
+      return {
+        record,
+        type: record?.recordType,
+        at,
+        digest,
+        sound,
+        about,
+        signedAs: entry.subject ? undefined : signedAs,
+      };
     });
+  for (const { about, signedAs } of records.filter(({ sound }) => !sound)) {
+    need(about?.principal);
+    // Edited text may lie about its grant, and so move a lowering off the true one.
+    if (!signedAs || ['bootstrap', 'promotion'].includes(signedAs.recordType)) continue;
+    need(
+      signedAs.actionClass === about.actionClass &&
+        records.some((other) => other.sound && sameGrant(other.about, about)),
+    );
+  }
   return records.sort((a, b) => a.at - b.at);
 }
 
 /** One grant at the instant: its level by the records in force, what caps it, and when it was demoted or lapsed. */
 function standing(principal, actionClass, records, { now, skew }) {
-  const history = records.filter(
-    ({ about }) =>
-      about.principal &&
-      about.actionClass === actionClass &&
-      Object.keys(principal).every((name) => about.principal[name] === principal[name]),
-  );
+  const history = records.filter(({ about }) => sameGrant(about, { principal, actionClass }));
   // Quarantine: each record is sound, is later than the one before, and starts where that one ended.
   must(
     history.every(
@@ -62,16 +75,22 @@ function standing(principal, actionClass, records, { now, skew }) {
     ),
   );
 
+  // It is a restart that ends a quarantine, and not before its time.
+  must(!history.some(({ type, at }) => type === 'restart' && at > now));
+
   let level,
     term = Infinity;
   const [caps, ends] = [[], []];
   for (const { record, type, at } of history) {
     if (at <= now + skew) {
       if (type === 'demotion') ends.push(at);
-      if (type === 'lapse') ends.push(Math.min(at, term));
+      // The first lapse after a term's end only writes that end down.
+      if (type === 'lapse') ends.push(term <= at && !ends.includes(term) ? term : at);
       if (at > now && ['demotion', 'lapse', 'tightening'].includes(type)) caps.push(record.toLevel);
     }
     if (at > now) continue;
+    // A lapse to in-loop that is written early is the grant's one fall.
+    if (type === 'lapse' && record.toLevel === 'in-loop' && at < term) term = Infinity;
     level = record.toLevel;
     if (type === 'restart') ends.push(at);
     if (type !== 'promotion') continue;

@@ -21,7 +21,7 @@ import {
 } from './bytes.js';
 import { hasCaseTwin, meets, placeOf } from './constraints.js';
 import { FORMATS, signed } from './formats.js';
-import { LEVELS, pathLevel, readLedger } from './grants.js';
+import { LEVELS, pathLevel, readLedger, samePrincipal } from './grants.js';
 import { BROKEN, must, need, UNAVAILABLE } from './verdict.js';
 
 const CLAIMS = { agentId: 'client_id', skill: 'skill', user: 'sub', tier: 'tier' };
@@ -33,7 +33,6 @@ const LIMITS = {
   aatLifetimeSeconds: 7776000,
   aatMaxDepth: 64,
 };
-const samePrincipal = (a, b) => Object.keys(CLAIMS).every((name) => a[name] === b[name]);
 
 export function evaluate({ instant, config, ledger = [], call, paths, request, inputs = {} }) {
   const now = micros(instant);
@@ -110,11 +109,12 @@ function judge(path, given) {
   must(Array.isArray(path?.tokens) && path.tokens.length >= 1 && path.tokens.length <= limits.tokens);
   must(Object.keys(path).every((name) => ['format', 'tokens', 'proof'].includes(name)));
   const tokens = path.tokens.map(readJws);
-  must(tokens.every(Boolean));
+  must(tokens.every((token) => token && !('crit' in token.header)));
+  must(tokens.every(({ claims }) => !('status' in claims) || claims.status?.status_list?.idx >= 0));
   const domain = config.domains.find(({ issuer }) => issuer === tokens[0].claims.iss);
   must(domain?.formats.includes(path.format));
   const context = { domain, ...given };
-  const { hops, proofId, budgets } = FORMATS[path.format](tokens, path.proof, context);
+  const { hops, proofId, ways } = FORMATS[path.format](tokens, path.proof, context);
   hops.forEach((hop, i) => {
     checkTime(hop.claims, hops[i - 1]?.claims, given);
     hop.principal = principalOf(hop, hops[i - 1]?.principal, domain);
@@ -130,16 +130,16 @@ function judge(path, given) {
   // What had to be fetched. It is settled before any state is looked at, or the answer would betray that state.
   const references = hops.filter((hop) => 'status' in hop.claims).map((hop) => hop.claims.status?.status_list);
   const sources = references.map((reference) => domain.statusLists?.find(({ uri }) => uri === reference?.uri));
-  must(sources.every(Boolean) && references.every(({ idx }) => Number.isInteger(idx) && idx >= 0));
+  must(sources.every(Boolean) && references.every(({ idx }) => Number.isInteger(idx)));
   const lists = sources.map((source) => need(statusList(source, context)));
   const totalOf = ({ token, key, type }) =>
     inputs.totals?.find((t) => t.domain === domain.issuer && t.token === token && t.key === key && t.type === type);
-  const totals = budgets.map((budget) => need(totalOf(budget)));
+  ways.flat().forEach((budget) => need(totalOf(budget)));
   const ledger = readLedger(context);
 
   // The state.
   must(lists.every((list, i) => statusAt(list, references[i].idx) === 0));
-  must(budgets.every(({ amount, bound }, i) => exact(totals[i].spent) + amount <= bound));
+  must(ways.some((way) => way.every((budget) => exact(totalOf(budget).spent) + budget.amount <= budget.bound)));
   must(!inputs.spentProofs?.some(({ holder, id }) => holder === leaf.holder && id === proofId));
   return { level: pathLevel(hops, ledger, context), domain: domain.issuer, principal: leaf.principal };
 }
@@ -165,7 +165,7 @@ function principalOf({ claims, holder, holderSigned }, parent, domain) {
   return principal;
 }
 
-/** The copy that was issued last, of those that verify and are fresh. */
+/** The copy that was issued last, if it is fresh. An older one never stands in for it. */
 function statusList({ uri, maxAgeSeconds = 300, issuer, keys }, { domain, inputs, now, skew }) {
   const signers =
     keys ??
@@ -175,8 +175,9 @@ function statusList({ uri, maxAgeSeconds = 300, issuer, keys }, { domain, inputs
     if (copy.uri !== uri || list?.header.typ !== 'statuslist+jwt' || !signed(list, signers)) return [];
     const { sub, iss, iat, exp = iat + maxAgeSeconds, ttl = Infinity } = list.claims;
     const ours = sub === uri && (iss === undefined || iss === (issuer ?? domain.issuer));
-    const fresh = now < asOf + Math.min(ttl, maxAgeSeconds) * SECOND && now < exp * SECOND;
-    return ours && fresh && Math.max(asOf, iat * SECOND) <= now + skew ? [list.claims] : [];
+    const until = Math.min(asOf + Math.min(ttl, maxAgeSeconds) * SECOND, exp * SECOND);
+    return ours && asOf <= now + skew && iat * SECOND <= asOf + skew ? [{ until, ...list.claims }] : [];
   });
-  return usable.sort((a, b) => b.iat - a.iat)[0]?.status_list;
+  const [latest] = usable.sort((a, b) => b.iat - a.iat || b.until - a.until);
+  return now < latest?.until && latest.status_list;
 }

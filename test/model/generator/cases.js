@@ -6,13 +6,13 @@ import { dice } from './random.js';
 import { keyOf, timeText } from './signing.js';
 import { newWorld, roleKey } from './worlds.js';
 
-export const CASES_PER_WORLD = 64;
+export const CASES_PER_WORLD = 128;
 
 function someInstant(d, world, chains) {
   const ofTokens = chains.flatMap(({ hops }) =>
     hops.flatMap(({ claims: { exp, iat, nbf } }) => [exp, iat - world.skew, nbf, nbf - world.skew]),
   );
-  const edges = d.chance(0.3)
+  const edges = d.chance(0.2)
     ? ofTokens.filter((second) => second > NOON - 50).map((second) => second * SECOND)
     : world.edges;
   if (edges.length > 0 && d.chance(0.45)) return d.pick(...edges) + d.pick(-1, 0, 0, 1);
@@ -124,13 +124,13 @@ export function generate(seed, index) {
   const world = worldOf(seed, index);
   const d = dice(seed, index, 2);
   const limit = world.config.limits?.paths ?? 16;
-  const count = d.chance(limit < 16 ? 0.2 : 0.002)
+  const count = d.chance(limit < 16 ? 0.1 : 0.001)
     ? limit + d.below(2)
     : d.chance(0.003)
       ? 0
       : d.pick(1, 1, 1, 1, 1, 1, 2, 2, 3);
   const chains = d.times(count, () => {
-    const chain = d.pick(...(d.chance(0.8) ? world.sound : world.faulty));
+    const chain = d.pick(...(d.chance(0.85) ? world.sound : world.faulty));
     return d.chance(0.1) ? { ...chain, hops: chain.hops.slice(0, 1 + d.below(chain.hops.length)) } : chain;
   });
   const now = someInstant(d, world, chains);
@@ -168,5 +168,5 @@ export function generate(seed, index) {
       : d.pick(undefined, { ...REQUEST, url: `${REQUEST.url}?a=1` }, { ...REQUEST, method: 'PUT' }),
     inputs: { ...fetched(d, world, now), totals: totalsFor(d, chains, call.arguments.amount), spentProofs },
   };
-  return { input: d.chance(0.04) ? { ...input, ...spoiled(d, input) } : input, world, chains, now };
+  return { input: d.chance(0.03) ? { ...input, ...spoiled(d, input) } : input, world, chains, now };
 }

@@ -41,12 +41,12 @@ export function newHop(d, { domain, format }, parent, agentId) {
   const holderSigned = format === 'aat' && parent;
   const holder = d.chance(0.02) ? 'h-ec' : d.pick(...HOLDERS);
   const signer = holderSigned ? parent.holder : d.pick(...domain.tokenKeys);
-  const user = parent?.user ?? (d.chance(0.93) ? 'alice' : 'bob');
+  const user = parent?.user ?? (d.chance(0.96) ? 'alice' : 'bob');
   const claims = {
     iss: holderSigned ? thumbprintUri(keyOf(signer).print) : domain.issuer,
     jti: d.id(),
-    iat: Math.max(above?.iat ?? 0, d.chance(0.04) ? NOON + 10 : d.pick(...ISSUE_TIMES)),
-    exp: Math.min(above?.exp ?? Infinity, NOON + d.pick(120, 600, 3600, 3600, 3600)),
+    iat: Math.max(above?.iat ?? 0, d.chance(0.02) ? NOON + 10 : d.pick(...ISSUE_TIMES)),
+    exp: Math.min(above?.exp ?? Infinity, NOON + d.pick(120, 1000, 3600, 3600, 3600, 3600)),
     aud: format === 'aat' && d.chance(0.5) ? undefined : audience(d, domain),
     cnf: format === 'aat' ? { jwk: keyOf(holder).jwk } : { jkt: keyOf(holder).print },
   };
@@ -68,7 +68,7 @@ export function newHop(d, { domain, format }, parent, agentId) {
   } else {
     claims.del_depth = parent ? above.del_depth + 1 : 0;
     claims.authorization_details = [parent ? narrowEntry(d, above.authorization_details[0]) : rootEntry(d, format)];
-    claims.del_max_depth = parent ? parent.ceiling - d.pick(0, 0, 0, 1) : d.pick(3, 4, 6, 8, 8);
+    claims.del_max_depth = parent ? parent.ceiling - d.pick(0, 0, 0, 1) : d.pick(4, 6, 8, 8);
   }
   const ceiling = claims.del_max_depth;
   if (parent && format !== 'aat' && d.chance(0.5)) delete claims.del_max_depth;
@@ -129,17 +129,19 @@ const FLAWS = [
   },
 ];
 
-export const copyHop = ({ header, claims, ...rest }) => ({
+const copyHop = ({ header, claims, ...rest }) => ({
   ...rest,
   header: { ...header },
   claims: JSON.parse(JSON.stringify(claims)),
   token: undefined,
+  proofs: undefined,
 });
 
 /** Signs and links the hops that have no token yet. */
 export function seal(chain) {
   chain.hops.forEach((hop, i) => {
     const claims = { par_hash: i > 0 ? inputHash(chain.hops[i - 1].token) : undefined, ...hop.claims };
+    hop.proofs ??= {};
     hop.token ??= jws(hop.header, claims, keyOf(hop.signer), hop.loose ? JSON.stringify : undefined);
   });
   return chain;
@@ -171,10 +173,12 @@ export function newChain(d, domain, format, sibling) {
 
 /** The path for a call, with the id of its proof. With `flaw`, something about the proof is wrong or at its limit. */
 export function present(d, { format, hops }, call, now, flaw = false) {
-  const { token, claims: leaf, holder } = hops.at(-1);
+  const { token, claims: leaf, holder, proofs } = hops.at(-1);
   const path = { format, tokens: hops.map((hop) => hop.token) };
   if (!leaf.cnf) return { path };
-  const proof = { key: keyOf(holder), jti: d.id(), iat: Math.floor(now / SECOND) };
+  // A sound proof serves for a while, which saves signing. Nothing here remembers one as spent.
+  const second = Math.floor(now / SECOND);
+  const proof = { key: keyOf(holder), jti: `proof-${leaf.jti}`, iat: flaw ? second : Math.round(second / 50) * 50 };
   const own =
     format === 'aat'
       ? {
@@ -214,6 +218,7 @@ export function present(d, { format, hops }, call, now, flaw = false) {
     if (d.chance(0.05)) return { path };
   }
   const { key, typ, ...claims } = proof;
-  path.proof = jws({ typ, jwk: format === 'aat' ? undefined : key.jwk }, claims, key, JSON.stringify);
+  const sign = () => jws({ typ, jwk: format === 'aat' ? undefined : key.jwk }, claims, key, JSON.stringify);
+  path.proof = flaw ? sign() : (proofs[JSON.stringify(claims)] ??= sign());
   return { path, spent: { holder: key.print, id: proof.jti ?? 'none' } };
 }

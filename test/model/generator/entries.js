@@ -23,7 +23,7 @@ const PATHS = [
   7,
 ];
 
-export function argumentsFor(d, capability, changes = d.pick(0, 0, 0, 1, 1, 2)) {
+export function argumentsFor(d, capability, changes = d.pick(0, 0, 0, 0, 0, 1, 1, 2)) {
   const args = { ...USUAL };
   for (let i = 0; i < changes; i++) {
     const name = d.pick('amount', ...NAMES);
@@ -40,7 +40,7 @@ export function argumentsFor(d, capability, changes = d.pick(0, 0, 0, 1, 1, 2)) 
   return args;
 }
 
-const upper = (d) => d.pick(50, 50.01, 60, 100, 100, 500);
+const upper = (d) => d.pick(50, 50.01, 60, 60, 100, 100, 500, 500);
 const lower = (d) => d.pick(-1, 0, 0.1, 10, 50);
 const others = (d) => d.some(['USD', 'GBP', 'XXX', 1, null], 0.4);
 const more = (list, extra) => [...new Set([...list, ...extra])];
@@ -237,6 +237,8 @@ export function spoilEntry(d, entry) {
   } else if (d.chance(0.2)) entry.scopes.push(d.pick('*', 'pay.se*', 'Pay.*', 'a b', ''));
   else {
     const bad = [
+      { cidr: '10.0.0.0/8' },
+      { glob: 'inv-*' },
       { regex: '.*' },
       { regex: '.*' },
       { max: '1' },

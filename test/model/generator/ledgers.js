@@ -33,7 +33,7 @@ export function grantRecord(recordType, { principal, actionClass }, fromLevel, t
 }
 
 function history(d, grant, skew) {
-  const start = d.chance(0.85) ? [(NOON - 3000) * SECOND] : [];
+  const start = d.chance(0.8) ? [(NOON - 3000) * SECOND] : [];
   // Some histories are crowded into the skew, where a record that lowers overtakes the one before it.
   const next = d.chance(0.15) ? () => (NOON + d.below(5)) * SECOND : () => someTime(d, skew);
   const times = [...new Set([...start, ...d.times(d.pick(0, 1, 1, 2, 3, 5), next)])].sort((a, b) => a - b);
@@ -42,7 +42,7 @@ function history(d, grant, skew) {
     const from = rank;
     const type =
       from < 0
-        ? d.pick(...Array(8).fill('bootstrap'), 'promotion', 'restart')
+        ? d.pick(...Array(at > NOON * SECOND ? 2 : 10).fill('bootstrap'), 'promotion', 'restart')
         : d.pick(...Array(from < 2 ? 6 : 0).fill('promotion'), 'demotion', 'lapse', 'tightening', 'reattestation');
     const lower = Math.min(from, d.pick(0, 1, 1));
     rank =
@@ -91,7 +91,7 @@ export function newLedger(d, domain, chains, skew) {
   const records = [];
   for (const actionClass of CLASSES)
     for (const agentId of AGENTS) {
-      if (!d.chance(domain.baseline ? 0.3 : agentId === 'worker' ? 0.4 : 0.93)) continue;
+      if (!d.chance(domain.baseline ? 0.45 : agentId === 'worker' ? 0.4 : 0.93)) continue;
       const principal = {
         agentId,
         skill: 'billing',

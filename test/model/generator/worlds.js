@@ -32,7 +32,7 @@ function newDomain(d, name, several) {
     formats: d.chance(0.95) ? FORMATS : FORMATS.toSpliced(d.below(3), 1),
     keys,
     ...((several || d.chance(0.3)) && { confers: levels(...LEVELS, 'on-loop', 'out-of-loop', 'out-of-loop') }),
-    ...(d.chance(0.5) && { baseline: levels(...LEVELS, 'on-loop', 'out-of-loop') }),
+    ...(d.chance(0.6) && { baseline: levels(...LEVELS, 'on-loop', 'out-of-loop') }),
     ...(d.chance(0.4) && { bearer: true }),
     ...(d.chance(0.2) && { scopeClaim: 'scp' }),
     ...(d.chance(0.3) && { audiences: { [RECIPIENT]: ['api://tools'] } }),
@@ -116,7 +116,7 @@ export function newWorld(seed, number) {
     domains: domains.map((domain) => domain.config),
     actions: newActions(d),
     approvers: [{ identity: 'dana', jwk: keyOf('approver').named, users: 'any', domain: domains[0].issuer }],
-    ...(d.chance(0.15) && { limits: { paths: d.pick(2, 3, 4), tokens: d.pick(3, 4) } }),
+    ...(d.chance(0.15) && { limits: { paths: d.pick(3, 4), tokens: d.pick(3, 4, 4) } }),
   };
 
   const sound = [];
@@ -142,7 +142,7 @@ export function newWorld(seed, number) {
       micros(certifiedUntil),
     ]),
     ...lists.flatMap(({ claims: { iat, exp } }) => [(iat - skew) * SECOND, (exp ?? iat + 300) * SECOND]),
-  ].filter((edge) => edge > (NOON - 100) * SECOND);
+  ].filter((edge) => edge > (NOON - 50) * SECOND);
   return {
     config,
     ledger: d.shuffle(ledgers.flatMap((ledger) => ledger.entries)),
