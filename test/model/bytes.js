@@ -71,12 +71,12 @@ function signedBy(message, signature) {
   return (jwk) => (answers[jwk.x ?? jwk.n] ??= verifies(jwk, Buffer.from(message), signature));
 }
 
-/** A compact JWS, or nothing. */
+/** A compact JWS with no critical extension, or nothing. */
 export const readJws = remembered((text) => {
   if (typeof text !== 'string' || !/^[\w-]+\.[\w-]+\.[\w-]+$/.test(text)) return undefined;
   const [head, body, signature] = text.split('.').map((part) => Buffer.from(part, 'base64url'));
   const [header, claims] = [parse(head), parse(body)];
-  if (!isObject(header) || !isObject(claims)) return undefined;
+  if (!isObject(header) || !isObject(claims) || 'crit' in header) return undefined;
   const input = text.slice(0, text.lastIndexOf('.'));
   let isCanonical, inputHash, textHash;
   return {

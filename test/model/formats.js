@@ -165,7 +165,7 @@ const namesRecipient = (aud, { call, domain }) =>
 
 /** The key decides the algorithm. */
 const signedByHolder = ({ header, signedBy }, jwk) =>
-  !('crit' in header) && (header.alg === 'EdDSA' ? 'Ed25519' : header.alg) === algorithmOf(jwk) && signedBy(jwk);
+  (header.alg === 'EdDSA' ? 'Ed25519' : header.alg) === algorithmOf(jwk) && signedBy(jwk);
 const kidOf = (jwk) => jwk.kid ?? thumbprint(jwk);
 export function signed(token, jwks) {
   const chosen = jwks.filter((jwk) => kidOf(jwk) === token.header.kid);

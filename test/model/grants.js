@@ -1,5 +1,5 @@
 // The model's ledger: which records count, what they leave of a grant at the instant, and so a path's level.
-import { isName, micros, own, parse, readEntry, thumbprint } from './bytes.js';
+import { hasOnly, isName, micros, own, parse, readEntry, thumbprint } from './bytes.js';
 import { must, need } from './verdict.js';
 
 export const LEVELS = ['in-loop', 'on-loop', 'out-of-loop'];
@@ -11,7 +11,7 @@ const sameGrant = (a, b) => a.principal && a.actionClass === b.actionClass && sa
 /** Role-separated keys: a record's type selects the role that may sign it, and the way that it may move a level. */
 const RECORDS = {
   bootstrap: ['issuer', (r) => r.fromLevel === null],
-  restart: ['issuer', (r) => r.fromLevel === undefined],
+  restart: ['issuer', (r) => hasOnly(r, ['recordType', 'principal', 'actionClass', 'toLevel', 'ts', 'reason'])],
   promotion: [
     'issuer',
     (r) =>
@@ -38,7 +38,7 @@ export function readLedger({ ledger, domain }) {
       const [role, hasShape] = own(RECORDS, record?.recordType) ?? [];
       const key = domain.keys.find(({ jwk }) => jwk && (jwk.kid ?? thumbprint(jwk)) === kid);
       const mayUse = key && key.role === role && key.state !== 'withdrawn' && (key.signs?.includes('records') ?? true);
-      const at = micros(record?.ts);
+      const at = micros(record?.ts) || 0;
       const sound = Boolean(mayUse && signedBy(key.jwk) && hasShape(record) && at);
       const [, agentId, skill, user, tier, actionClass] = entry.subject ? parse(entry.subject) : [];
       const about = entry.subject ? { principal: { agentId, skill, user, tier }, actionClass } : record;

@@ -109,7 +109,7 @@ function judge(path, given) {
   must(Array.isArray(path?.tokens) && path.tokens.length >= 1 && path.tokens.length <= limits.tokens);
   must(Object.keys(path).every((name) => ['format', 'tokens', 'proof'].includes(name)));
   const tokens = path.tokens.map(readJws);
-  must(tokens.every((token) => token && !('crit' in token.header)));
+  must(tokens.every(Boolean));
   must(tokens.every(({ claims }) => !('status' in claims) || claims.status?.status_list?.idx >= 0));
   const domain = config.domains.find(({ issuer }) => issuer === tokens[0].claims.iss);
   must(domain?.formats.includes(path.format));

@@ -197,8 +197,8 @@ function alterAat(d, { tools }) {
     const map = (tools[tool] ??= {});
     const name = d.pick('amount', 'amount', ...NAMES);
     if (!map[name] || d.chance(0.1)) map[d.pick('*', 'extra', name)] = of('wildcard');
-    else if (d.chance(0.1)) delete map[name];
-    else if (d.chance(0.1)) map[name].optional = true;
+    else if (d.chance(0.11)) delete map[name];
+    else if (d.chance(0.12)) map[name].optional = true;
     else map[name] = alterConstraint(d, map[name], name);
   }
 }
@@ -234,7 +234,7 @@ export function spoilEntry(d, entry) {
       inner,
     ];
     (entry.tools[d.pick(...TOOLS)] ??= {}).amount = d.pick(...bad);
-  } else if (d.chance(0.2)) entry.scopes.push(d.pick('*', 'pay.se*', 'Pay.*', 'a b', ''));
+  } else if (d.chance(0.22)) entry.scopes.push(d.pick('*', 'pay.se*', 'Pay.*', 'a b', ''));
   else {
     const bad = [
       { cidr: '10.0.0.0/8' },
