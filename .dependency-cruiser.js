@@ -24,6 +24,7 @@ const LAYERS = [
   'client',
   'init',
   'demo',
+  'conformance',
   'cli',
 ];
 
@@ -60,7 +61,7 @@ export default {
       severity: 'error',
       from: { path: '^src/index\\.ts$' },
       to: {
-        path: '^src/(sources|store|issue|audit|verifier|files|service|gate|client|init|demo|cli)/',
+        path: '^src/(sources|store|issue|audit|verifier|files|service|gate|client|init|demo|conformance|cli)/',
         reachable: true,
       },
     },

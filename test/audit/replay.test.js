@@ -11,8 +11,15 @@ import { newStore } from '../support/stores.js';
 import { auditRecords, UNATTENDED } from '../support/traffic.js';
 import { at, delegation, keys, NOW, proof, record, REQUEST } from '../support/world.js';
 
-const read = (name) => readFileSync(new URL(`../corpus/${name}.json`, import.meta.url), 'utf8');
-const usable = Object.entries(JSON.parse(read('expected'))).filter(([, { decision }]) => decision !== 'error');
+const read = (name) => readFileSync(new URL(`../../conformance/${name}.json`, import.meta.url), 'utf8');
+const FORMATS = ['oauth', 'aat', 'agent-delegation'];
+// Each case opens a store, so one format stands for all in each rule. A store fetches its own status lists.
+const { cases } = JSON.parse(read('index'));
+const rules = [...new Set(cases.map(({ rule }) => rule))];
+const usable = cases
+  .filter(({ kind, rule, formats }) => kind === 'case' && formats.includes(FORMATS[rules.indexOf(rule) % 3]))
+  .filter(({ id, expected }) => !expected.decision.includes('unusable') && !id.includes('-status/'))
+  .map(({ id, expected }) => [id, expected]);
 const QUIET = { info() {}, warn() {}, error() {} };
 const BEARER = { format: 'oauth', hops: [{ claims: { cnf: undefined } }] };
 

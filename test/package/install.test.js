@@ -72,7 +72,7 @@ test('no compiler can be found', async () => {
   expect(found.stdout).toBe(`${join(tools, 'node')}\n`);
 });
 
-test('the package holds the build, the console, the manual and its licence, and no source, test or key', () => {
+test('the package holds the build, the console, the corpus, the manual and its licence, and no source or test', () => {
   expect(packed).toEqual(
     expect.arrayContaining([
       'LICENSE',
@@ -84,7 +84,11 @@ test('the package holds the build, the console, the manual and its licence, and 
     ]),
   );
   const wanted =
+<<<<<<< HEAD
     /^(?:dist\/.*\.(?:js|d\.ts)|dist\/web\/.*|docs\/.*\.(?:md|png)|examples\/.*\.(?:js|json|yaml)|LICENSE|README\.md|CHANGELOG\.md|SECURITY\.md|package\.json|warranto\.schema\.json)$/;
+=======
+    /^(?:dist\/.*\.(?:js|d\.ts)|dist\/web\/.*|conformance\/.*\.json|docs\/.*\.(?:md|png)|examples\/.*\.(?:js|json|yaml)|LICENSE|README\.md|CHANGELOG\.md|package\.json|warranto\.schema\.json)$/;
+>>>>>>> d820b7e (Add a conformance kit for any verifier)
   expect(packed.filter((file) => !wanted.test(file))).toEqual([]);
 });
 
@@ -103,15 +107,15 @@ describe.each([
   ['tarball', () => tarball],
   ['git-url', () => `git+${pathToFileURL(source)}`],
 ])('installed from a %s', (name, spec) => {
-  const caseFile = (id) => join(PROJECT, 'test/corpus/chain', `${id}.json`);
+  const caseFile = (id) => join(PROJECT, 'conformance/fail-closed-per-path/aat', `${id}.json`);
   let cwd;
   beforeAll(async () => {
     cwd = await installed(name, spec());
   }, INSTALL_TIMEOUT);
 
   test.each([
-    ['aat-three-hops', 0, 'allow'],
-    ['aat-middle-signature', 1, 'refuse'],
+    ['base', 0, 'allow'],
+    ['middle-forged', 1, 'refuse'],
   ])('the bin judges %s', async (id, expected, decision) => {
     const { exit, stdout } = await run(
       cwd,
@@ -123,9 +127,16 @@ describe.each([
     expect([exit, JSON.parse(stdout).decision]).toEqual([expected, decision]);
   });
 
+  test('the bin runs its own corpus, whose index a program can find', async () => {
+    const command = 'node_modules/.bin/warranto evaluate --json {}';
+    const args = ['conformance', '--command', command, '--case', 'explicit-inputs/aat'];
+    expect(await ok(cwd, join(cwd, 'node_modules/.bin/warranto'), ...args)).toContain('4 passed, none diverged');
+    expect(await ok(cwd, 'node', '-p', "require('warranto/conformance/index.json').version")).toBe('1\n');
+  });
+
   test('a program judges a case, makes a key and reads the schema', async () => {
     writeFileSync(join(cwd, 'program.js'), PROGRAM);
-    expect(JSON.parse(await ok(cwd, 'node', 'program.js', caseFile('aat-three-hops')))).toEqual({
+    expect(JSON.parse(await ok(cwd, 'node', 'program.js', caseFile('base')))).toEqual({
       decision: 'allow',
       curve: 'Ed25519',
       required: expect.arrayContaining(['recipients', 'clock', 'domains']),

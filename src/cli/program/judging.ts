@@ -1,5 +1,5 @@
-import type { Command } from 'commander';
-import { CONFIG, FORMAT, lazily, PLUGIN, repeated } from './options.js';
+import { type Command, Option } from 'commander';
+import { CONFIG, duration, FORMAT, lazily, PLUGIN, repeated, wholeNumber } from './options.js';
 
 export function addJudgingCommands(program: Command): void {
   program.commandsGroup('Judge:');
@@ -42,4 +42,22 @@ export function addJudgingCommands(program: Command): void {
     .option('--strict', 'fail on warnings too')
     .option(...PLUGIN)
     .action(lazily(() => import('../commands/check.js'), 'check'));
+
+  program
+    .command('conformance')
+    .description('run the conformance corpus against any verifier')
+    .option('--command <command>', 'a shell command that speaks the `evaluate --json` contract; {} is the case file')
+    .option('--server <url>', 'a service that runs with the configuration of --print-config, for the multi-step cases')
+    .addOption(new Option('--only <basis>', "the draft's cases, or Warranto's own").choices(['draft', 'warranto']))
+    .option('--rule <rule>', 'only this rule (repeatable)', repeated)
+    .option('--format <name>', 'only cases that need no other token format (repeatable)', repeated)
+    .option('--case <id>', 'only this case, or those in this folder (repeatable)', repeated)
+    .option('--jobs <count>', 'how many cases run at once (default: one a core, up to 8)', wholeNumber)
+    .option('--timeout <duration>', 'for each run of the command, and each request', duration, 30)
+    .option('--json <file>', 'write the results as JSON; - for standard output')
+    .option('--junit <file>', 'write them as JUnit XML; - for standard output')
+    .option('--list', 'list the selected cases, and run none')
+    .option('--print-config', 'print the configuration that --server expects; its keys are public')
+    .addHelpText('after', '\nExit codes: 0 no case diverged, 1 one did, 2 the run could not be made.')
+    .action(lazily(() => import('../commands/conformance.js'), 'conformance'));
 }

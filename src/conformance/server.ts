@@ -1,0 +1,63 @@
+// The service under test, over HTTP.
+import { InputError } from '../config/input-error.js';
+import type { JsonObject } from '../encoding/json.js';
+import { quote } from '../encoding/text.js';
+import { type Cast, named } from './cast.js';
+import { objectIn } from './command.js';
+
+const BODY_BYTES = 1024 * 1024;
+
+export interface Reply {
+  readonly status: number;
+  readonly text: string;
+  readonly body: JsonObject;
+}
+
+/** A request that got no whole answer. */
+export class NoReply extends Error {}
+
+export class Server {
+  readonly base: string;
+
+  constructor(
+    url: string,
+    readonly cast: Cast,
+    private readonly seconds: number,
+  ) {
+    if (!/^https?:\/\//i.test(url) || !URL.canParse(url))
+      throw new InputError(`--server: ${quote(url)} is not an http or https URL`);
+    const { origin, pathname } = new URL(url);
+    this.base = origin + pathname.replace(/\/+$/, '');
+  }
+
+  post(path: string, body: object, client?: string): Promise<Reply> {
+    const token = client && named(this.cast.secrets.clients, client);
+    const headers = { 'content-type': 'application/json', ...(token && { authorization: `Bearer ${token}` }) };
+    return this.send(path, { method: 'POST', headers, body: JSON.stringify(body) });
+  }
+
+  /** As the approver. */
+  read(path: string): Promise<Reply> {
+    return this.send(path, { headers: { authorization: `Approver ${this.cast.read(this.base + path)}` } });
+  }
+
+  async send(path: string, request?: RequestInit): Promise<Reply> {
+    const signal = AbortSignal.timeout(this.seconds * 1000);
+    try {
+      const { status, body } = await fetch(this.base + path, { ...request, redirect: 'manual', signal });
+      const chunks: Uint8Array[] = [];
+      let size = 0;
+      for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
+        if ((size += chunk.length) > BODY_BYTES) throw new Error('more than 1 MiB came');
+        chunks.push(chunk);
+      }
+      const text = new TextDecoder().decode(Buffer.concat(chunks));
+      return { status, text, body: objectIn(text) ?? {} };
+    } catch (error) {
+      const { cause, message } = error as Error & { cause?: Error };
+      throw new NoReply(
+        signal.aborted ? `no answer within ${this.seconds} s` : `no answer: ${cause?.message || message}`,
+      );
+    }
+  }
+}
