@@ -1,5 +1,5 @@
 // The decision follows from what is handed in, and what is missing is never assumed.
-import { call, who, at, caseOf, delegation, ELSEWHERE, FORMATS, ISSUER, jws, NOW, oneHop, path } from './build.js';
+import { entry, at, caseOf, delegation, ELSEWHERE, FORMATS, ISSUER, jws, NOW, oneHop, path } from './build.js';
 import { b64, key } from './keys.js';
 import { DRAFT, FAILS_CLOSED, family, NOT_ALLOWED, OURS, UNAVAILABLE } from './labels.js';
 
@@ -15,15 +15,8 @@ function statusList(seconds, signer = key('evaluator')) {
 }
 
 for (const format of FORMATS) {
-  const root = path(format, [{}]);
-  const but = family(
-    cases,
-    'inputs.explicit',
-    DRAFT,
-    format,
-    'Every input is there.',
-    caseOf(root, { call: call({ principal: who() }) }),
-  );
+  const root = path(format, [{ entries: [entry(format, 50)] }]);
+  const but = family(cases, 'inputs.explicit', DRAFT, format, 'Every input is there.', caseOf(root));
   const supplied = { statement: 'inputs.supplied' };
   but('no-call', 'There is no call to judge.', caseOf(root, { call: undefined }), FAILS_CLOSED);
   but('no-keys', 'No keys are handed in.', caseOf(root, { config: { domain: { keys: [] } } }), FAILS_CLOSED);

@@ -20,7 +20,6 @@ import {
   READ,
   RECIPIENT,
   record,
-  signed,
   term,
   who,
 } from './build.js';

@@ -13,7 +13,6 @@ import {
   record,
   ROLE_KEYS,
   roleKey,
-  signed,
 } from './build.js';
 import { key, sha256 } from './keys.js';
 import { ALLOW, DRAFT, FAILS_CLOSED, family, HOLD, NOT_ALLOWED, OURS, UNUSABLE } from './labels.js';

@@ -14,7 +14,6 @@ import {
   ROLE_KEYS,
   roleFor,
   roleKey,
-  signed,
 } from './build.js';
 import { key } from './keys.js';
 import {

@@ -1,20 +1,5 @@
 // Cases of several steps: consumption, and whatever else needs a service that remembers.
-import {
-  call,
-  entry,
-  FORMATS,
-  grant,
-  grantRecord,
-  OTHER,
-  otherRole,
-  path,
-  PAY,
-  READ,
-  record,
-  roleFor,
-  who,
-} from './build.js';
-import { key } from './keys.js';
+import { call, entry, FORMATS, grantRecord, OTHER, otherRole, PAY, READ, roleFor, who } from './build.js';
 import { DRAFT, OURS } from './labels.js';
 import { BRIEF, INVOICE } from './service.js';
 
