@@ -84,11 +84,7 @@ test('the package holds the build, the console, the corpus, the manual and its l
     ]),
   );
   const wanted =
-<<<<<<< HEAD
-    /^(?:dist\/.*\.(?:js|d\.ts)|dist\/web\/.*|docs\/.*\.(?:md|png)|examples\/.*\.(?:js|json|yaml)|LICENSE|README\.md|CHANGELOG\.md|SECURITY\.md|package\.json|warranto\.schema\.json)$/;
-=======
-    /^(?:dist\/.*\.(?:js|d\.ts)|dist\/web\/.*|conformance\/.*\.json|docs\/.*\.(?:md|png)|examples\/.*\.(?:js|json|yaml)|LICENSE|README\.md|CHANGELOG\.md|package\.json|warranto\.schema\.json)$/;
->>>>>>> d820b7e (Add a conformance kit for any verifier)
+    /^(?:dist\/.*\.(?:js|d\.ts)|dist\/web\/.*|conformance\/.*\.json|docs\/.*\.(?:md|png)|examples\/.*\.(?:js|json|yaml)|LICENSE|README\.md|CHANGELOG\.md|SECURITY\.md|package\.json|warranto\.schema\.json)$/;
   expect(packed.filter((file) => !wanted.test(file))).toEqual([]);
 });
 
