@@ -29,13 +29,13 @@ test('a lift that is dated before its ceiling lifts nothing', () => {
   expect(outcome(path('aat'), { ledger: [ceiling, lift] })).toBe('stopped');
 });
 
-test('a lapse that is recorded before its term is one fall, so what is delegated afresh outlasts the term', () => {
+test('a lapse that is recorded before its term does not let what is delegated afresh outlast the term', () => {
   const ledger = [
     record('bootstrap', { toLevel: 'in-loop', ts: at(-9000) }),
     record('promotion', { fromLevel: 'in-loop', toLevel: 'on-loop', certifiedUntil: at(-100), ts: at(-8000) }),
     record('lapse', { fromLevel: 'on-loop', toLevel: 'in-loop', ts: at(-7000) }),
   ];
-  expect(judge(path('aat', [{}, {}]), { ledger }).decision).toBe('hold');
+  expect(judge(path('aat', [{}, {}]), { ledger }).decision).toBe('refuse');
 });
 
 test('a restart confers nothing before its time, and leaves the grant no baseline until then', () => {

@@ -89,8 +89,6 @@ function standing(principal, actionClass, records, { now, skew }) {
       if (at > now && ['demotion', 'lapse', 'tightening'].includes(type)) caps.push(record.toLevel);
     }
     if (at > now) continue;
-    // A lapse to in-loop that is written early is the grant's one fall.
-    if (type === 'lapse' && record.toLevel === 'in-loop' && at < term) term = Infinity;
     level = record.toLevel;
     if (type === 'restart') ends.push(at);
     if (type !== 'promotion') continue;

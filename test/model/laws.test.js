@@ -251,10 +251,8 @@ describe("an evaluator's record never raises a level", () => {
     return grantRecord(type, grant, from, d.pick(sameOrNext ?? 'on-loop', 'in-loop', ...LEVELS), at);
   }
 
-  // The two exceptions, each pinned below. Both revive a path that was broken.
+  // The one exception, pinned below: a missing record that is put back ends a quarantine.
   const restores = (was) => ['grant_quarantined', 'ledger_unavailable'].includes(was.reason?.code);
-  const lapsesEarly = (was, is, record) =>
-    record.recordType === 'lapse' && was.reason?.record === 'lapse' && is.level === 'in-loop';
 
   test.each([
     [['demotion', 'lapse'], { lowered: 2, broke: 10, 'on a baseline': 20 }],
@@ -279,7 +277,7 @@ describe("an evaluator's record never raises a level", () => {
           judge({ ...input, ledger }).paths.forEach((is, path) => {
             const was = results[i].paths[path];
             if (restores(was) && ['demotion', 'lapse'].includes(record.recordType)) return;
-            if (!lapsesEarly(was, is, record)) expect(rank(is)).toBeLessThanOrEqual(rank(was));
+            expect(rank(is)).toBeLessThanOrEqual(rank(was));
             saw('lowered', is.valid && rank(is) < rank(was));
             saw('broke', was.valid && !is.valid);
             saw('on a baseline', was.valid && domain.baseline);
@@ -313,14 +311,14 @@ describe("an evaluator's record never raises a level", () => {
     ]);
   });
 
-  test('except that a lapse to in-loop before the term is the only fall, so a later child outlasts the term, at in-loop', () => {
+  test('a lapse that is written early does not spare a later child the end of the term', () => {
     const termed = [
       step('bootstrap', null, 'in-loop', -900),
       step('promotion', 'in-loop', 'on-loop', -800, { certifiedUntil: timeText(NOON * SECOND) }),
     ];
     expect(decisions([plainChain({}, {})], termed, step('lapse', 'on-loop', 'in-loop', -400))).toEqual([
       'refuse',
-      'hold',
+      'refuse',
     ]);
   });
 

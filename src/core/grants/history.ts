@@ -50,9 +50,8 @@ function lowered(before: Standing, { type, to, ts }: GrantRecord): Standing {
   if (type === 'tightening') return standing;
   if (type === 'demotion') return fallen(standing, { record: type, at: ts });
   if (before.lapseDue) return { ...standing, lapseDue: false };
-  // Once it is in-loop, the end of the term has nothing left to take.
-  const term = standing.level === 'in-loop' ? undefined : before.term;
-  return fallen({ ...standing, term }, { record: type, at: Math.min(ts, before.term ?? ts) });
+  // The term still ends when it does, or this record would spare what that end should kill.
+  return fallen(standing, { record: type, at: Math.min(ts, before.term ?? ts) });
 }
 
 /** One grant's verified records, each continuous with the one before. */
