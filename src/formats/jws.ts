@@ -62,7 +62,7 @@ export type Sealed = Pick<Jws, 'token' | 'signingInput' | 'header'>;
 export function decodeJws(token: string, maxDepth: number, before?: (sealed: Sealed) => void): Jws {
   const first = token.indexOf('.');
   const last = token.indexOf('.', first + 1);
-  if (last < 0 || token.includes('.', last + 1)) fail('malformed', 'it is not a JWS of three parts');
+  if (last === -1 || token.includes('.', last + 1)) fail('malformed', 'it is not a JWS of three parts');
   if (!decodeBase64(token.slice(last + 1), 'base64url')) fail('malformed', 'the signature is not base64url');
   if (first > LONGEST_HEADER) fail('limit_exceeded', `the header is larger than ${LONGEST_HEADER} bytes`);
   const headerSpelling = decodeHeader(token.slice(0, first), maxDepth);

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { AnyFormat, Link } from '../core/path.js';
 import type { Domain } from '../core/policy.js';
-import type { Json, JsonObject } from '../encoding/json.js';
+import type { Json } from '../encoding/json.js';
 import type { Jws } from './jws.js';
 
 /** A link, and the one place in one chain for which it was verified. */
@@ -25,10 +25,7 @@ const BYTES_PER_NAME = 64;
 
 function countValues(value: Json): number {
   if (typeof value !== 'object' || value === null) return 1;
-  let count = 2;
-  if (Array.isArray(value)) for (const item of value) count += countValues(item);
-  else for (const name in value) count += countValues((value as JsonObject)[name] as Json);
-  return count;
+  return Object.values(value).reduce<number>((count, item: Json) => count + countValues(item), 2);
 }
 
 function weigh({ token, hop, subjects }: KnownLink): number {

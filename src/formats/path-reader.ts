@@ -69,19 +69,18 @@ export class PathReader {
       eachHop(from, presented.length, stage);
     };
 
-    const tokens = links.map((link) => link.token);
+    const tokens = [...presented];
     const digests = links.map((link) => link.digest);
     const hops = links.map((link) => link.hop);
-    const seen = links.map(() => true);
+    const seen: boolean[] = [];
     each((index) => {
-      let token = presented[index] as string;
+      const token = presented[index] as string;
       if (Buffer.byteLength(token) !== token.length) fail('malformed', 'the token is not ASCII');
       const digest = sha256(`${digests[index - 1] ?? JSON.stringify(format.name)} ${token}`);
-      seen.push(this.cache.hasVerified(digest));
-      if (seen[index]) token = detached(token);
-      tokens.push(token);
+      seen[index] = this.cache.hasVerified(digest);
+      if (seen[index]) tokens[index] = detached(token);
       digests.push(digest);
-      hops.push(format.decode(token, { index, limits, entryTypes: this.entryTypes, domains }) as Hop);
+      hops.push(format.decode(tokens[index] as string, { index, limits, entryTypes: this.entryTypes, domains }) as Hop);
     });
 
     const domain = this.domainOf(hops[0] as Hop, format);
