@@ -67,6 +67,11 @@ test.each([
   expect(aat([{}], options)).toEqual(because('holder_binding_failed', words));
 });
 
+test('a proof has room for arguments of the greatest depth', () => {
+  const made = call({ amount: 50, to: JSON.parse(`${'['.repeat(7)}${']'.repeat(7)}`) });
+  expect(aat([{}], { call: made }, { call: made, ...limited({ jsonDepth: 8 }) })).toBe('valid');
+});
+
 describe('a number that a double would change', () => {
   test('is harmless outside the entry', () => {
     const entry = onAmount(of('one_of', { values: [null, 50] }));

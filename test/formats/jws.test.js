@@ -75,7 +75,7 @@ describe('a signature', () => {
     expect(verifying(keys.payer, { alg: 'none' })).toEqual(because('signature_invalid', 'none of Ed25519, ES256'));
   });
 
-  test('on an oauth token is offered RS256 too', () => {
-    expect(verdict(path('oauth', [{ header: { alg: 'none' } }]))).toEqual(because('signature_invalid', 'RS256'));
+  test('on an oauth token is offered RS256 and EdDSA too', () => {
+    expect(verdict(path('oauth', [{ header: { alg: 'none' } }]))).toEqual(because('signature_invalid', 'RS256, EdDSA'));
   });
 });

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { Engine } from '../../src/evaluator/engine.js';
 import { config, keys, path } from '../support/world.js';
 import { counting, ticket, took } from './counting.js';
 import { because, verdict, watch } from './reasons.js';
@@ -71,6 +72,13 @@ describe('below a remembered parent', () => {
     expect(present(chain, { cost: 40 }).reason).toBe('valid');
     expect(present(chain, { cost: 41 }).reason.code).toBe('limit_exceeded');
   });
+});
+
+test('a chain that is remembered whole goes through no stage, not even the search for its domain', () => {
+  const [{ reader, policy }, presented] = [new Engine(config()), path('aat', [{}, {}])];
+  const search = watch(policy.domains, 'get');
+  for (let sight = 0; sight < 4; sight++) reader.chain(presented);
+  expect(search).toHaveBeenCalledTimes(2);
 });
 
 test('a token is copied out of its request only when it is about to be kept', () => {
