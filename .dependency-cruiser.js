@@ -48,7 +48,7 @@ export default {
       name: 'the-core-does-no-io',
       severity: 'error',
       from: { path: '^src/(encoding|crypto|caid|core|formats|config|evaluator)/' },
-      to: { dependencyTypes: ['core'], pathNot: '^(node:)?(crypto|buffer|zlib)$' },
+      to: { dependencyTypes: ['core'], pathNot: '^(node:)?(crypto|buffer|zlib|module)$' },
     },
     {
       name: 'a-verifier-signs-nothing',

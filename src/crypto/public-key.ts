@@ -1,8 +1,12 @@
 import { constants, createPublicKey, type KeyObject, type SigningOptions, verify } from 'node:crypto';
-import sodium from 'sodium-native';
+import { createRequire } from 'node:module';
+import type Sodium from 'sodium-native';
 import { decodeBase64 } from '../encoding/base64.js';
 import { isObject, type JsonObject } from '../encoding/json.js';
 import { sha256 } from './hash.js';
+
+// An import would have Node scan its source for exports first, which takes longer than loading it.
+const sodium = createRequire(import.meta.url)('sodium-native') as typeof Sodium;
 
 export const ALGORITHMS = ['Ed25519', 'ES256', 'RS256', 'PS256'] as const;
 export type Algorithm = (typeof ALGORITHMS)[number];
