@@ -50,8 +50,8 @@ export function requireStatusLists(
 export function checkStatus(statuses: Statuses, lists: readonly (StatusList | undefined)[]): void {
   eachHop(0, statuses.length, (hop) => {
     const status = statuses[hop];
-    const list = lists[hop];
-    if (!status || !list) return;
+    if (!status) return;
+    const list = lists[hop] as StatusList;
     const offset = status.index * list.bits;
     const byte = list.bytes[Math.floor(offset / 8)] ?? fail('status_unknown', 'the status index is past the list');
     const value = (byte >> (offset % 8)) & (2 ** list.bits - 1);

@@ -128,3 +128,15 @@ test('no history consumes twice or reopens, even if the clock goes back', () => 
   });
   fc.assert(property, { numRuns: 300 });
 });
+
+test.each([
+  ['rejected', 'approve', 'the instance is rejected'],
+  ['failed', 'report executed', 'the instance is released, and its outcome is failed'],
+  ['released', 'report by another client', 'this client did not release the instance'],
+])('an instance that is %s refuses %s, and says why', (name, happening, message) => {
+  expect(() => transition(INSTANCES[name], EVENTS[happening], 0)).toThrow(expect.objectContaining({ message }));
+});
+
+test('changes can be requested with no note', () => {
+  expect(after(pending, { type: 'request-changes', signed: 'yes' }).requestedChanges).toBe('');
+});

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { unmetCondition } from '../../src/core/constraints/unattended.js';
 import { jsonText } from '../../src/index.js';
 import { bootstrap, calling } from '../support/scenes.js';
 import { call, config, judge, path } from '../support/world.js';
@@ -86,4 +87,17 @@ describe('beside levels and tokens', () => {
   test("a call beyond its token's limit is refused, and never held", () => {
     expect(calling('agent-delegation', [{}], { amount: 101 }, { config: upTo(10) })).toBe('ceiling_exceeded');
   });
+});
+
+test('a path may have empty steps and single dots, beside a name', () => {
+  expect(under([{ key: 'v', pathUnder: '/srv' }], { v: '/srv/./a/' })).toBe('allow');
+});
+
+test('an unmet condition with no key is named by its test', () => {
+  const action = { unattended: [{ anyOf: [{ key: 'amount', max: 1 }] }] };
+  expect(judge(path('oauth'), { config: config({ action }) }).unmet).toBe('anyOf');
+});
+
+test('a condition on no field, which no configuration can state, is never met', () => {
+  expect(unmetCondition([{ key: undefined, test: { type: 'each', conditions: [] } }])).toBe('each');
 });

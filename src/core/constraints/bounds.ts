@@ -36,9 +36,8 @@ export function parseBound(type: string, constraint: JsonObject): Bound | undefi
       const rank = order.indexOf(value as string);
       return rank >= 0 ? { type, rank, order } : malformed(type, 'a rank that is in its "order"');
     }
-    default:
-      return undefined;
   }
+  return undefined;
 }
 
 /** Nothing is coerced: a value of another type fails, for `not_one_of` too. */
@@ -72,7 +71,6 @@ function isListed(members: ReadonlySet<Scalar>, value: FieldValue, work: Work | 
 }
 
 export function isSubset<T>(smaller: ReadonlySet<T>, larger: ReadonlySet<T>, work: Work): boolean {
-  if (smaller.size > larger.size) return false;
   work.spend(smaller.size);
   for (const member of smaller) if (!larger.has(member)) return false;
   return true;

@@ -109,8 +109,8 @@ function demand(holds: boolean, message: string): void {
 function shaped<T>(schema: z.ZodType<T>, json: unknown): T {
   const { data, error } = schema.safeParse(json);
   if (!error) return data;
-  const [issue] = error.issues;
-  return fail('record_invalid', visible(`${issue?.path.join('.') || 'the record'}: ${issue?.message}`).slice(0, 300));
+  const { path, message } = error.issues[0] as z.core.$ZodIssue;
+  return fail('record_invalid', visible(`${path.join('.') || 'the record'}: ${message}`).slice(0, 300));
 }
 
 function isIncident(json: unknown): boolean {
@@ -169,7 +169,7 @@ function parseIncident(json: unknown, text: string): LedgerRecord {
     return {
       type: 'revocation',
       ts,
-      subject: revocationSubject(tokenId ? 'token' : 'key', tokenId ?? holderKey ?? ''),
+      subject: revocationSubject(tokenId ? 'token' : 'key', (tokenId ?? holderKey) as string),
     };
   }
   demand(!!(record.agentId ?? record.user), `a ${record.recordType} names an agent, a user or both`);

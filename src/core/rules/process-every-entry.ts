@@ -1,7 +1,7 @@
 // "A verifier MUST process every authorization_details entry presented or refuse the token."
 import { isObject, type Json, type JsonObject, strayMember } from '../../encoding/json.js';
 import { quote } from '../../encoding/text.js';
-import { eachHop, fail, Fault } from '../fault.js';
+import { eachHop, fail } from '../fault.js';
 import type { Call } from '../inputs/call.js';
 import type { Limits, Work } from '../limits.js';
 import type { Hop } from '../path.js';
@@ -57,7 +57,8 @@ export function processEveryEntry<Type extends EntryType>(
     try {
       return { type, json, terms: type.parse(json, limits) };
     } catch (error) {
-      if (error instanceof Fault || !(error instanceof Error)) throw error;
+      // A fault is no `Error`, so it keeps its own code.
+      if (!(error instanceof Error)) throw error;
       return refuseEntry(`a ${quote(type.type)} entry is refused: ${quote(error.message)}`);
     }
   });
