@@ -29,11 +29,15 @@ describe("a number beyond a double, in a program's own object", () => {
   const big = new NumberText('9007199254740993');
 
   test('is measured by its digits', () => {
-    const made = call({ a: Array(10).fill(big) });
-    const bytes = '{"a":[]}'.length + 10 * 17 - 1;
+    const made = call({ a: Array(30).fill(big) });
+    const bytes = '{"a":[]}'.length + 30 * 17 - 1;
     expect(causeOf(made, { argumentBytes: bytes })).toBe('no path was presented');
     expect(causeOf(made, { argumentBytes: bytes - 1 })).toContain('larger than');
   });
 
   test('is carried under oauth', () => expect(outcome(path('oauth'), { call: call({ a: big }) })).toBe('allow'));
+});
+
+test('where every argument is material, none is a twin', () => {
+  expect(outcome(path('oauth'), { call: call({ a: 1, A: 2, all: 3, ALL: 4 }) })).toBe('allow');
 });

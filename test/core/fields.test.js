@@ -18,7 +18,3 @@ test.each([{ To: 'b', to: 'a' }, { to: 'a', To: 'b' }, { To: 'b' }])('a material
   const { reason } = judge(path('oauth'), { call: call(args), config: config({ action: { material: ['to'] } }) });
   expect(reason).toMatchObject({ code: 'call_invalid', message: 'the argument "To" differs from "to" only in case' });
 });
-
-test('where every argument is material, none is a twin', () => {
-  expect(calling('oauth', [{}], { a: 1, A: 2, all: 3, ALL: 4 })).toBe('allow');
-});

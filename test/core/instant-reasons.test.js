@@ -7,6 +7,9 @@ test.each([
   ['2027-03-01T12:00:00.1234569Z', NOW * 1e6 + 123_456],
   ['2027-03-01T11:59:60Z', NOW * 1e6],
   ['2027-03-01T12:00:60Z', undefined],
+  ['2027-03-02T11:59:00+23:59', NOW * 1e6],
+  ['2027-03-01T01:30:00-10:30', NOW * 1e6],
+  ['2027-03-01T12:00:00+24:00', undefined],
   ['12027-03-01T12:00:00Z', undefined],
   ['2027-03-01T12:00:00Zx', undefined],
 ])('%s is the instant %s', (text, expected) => expect(parseInstant(text)).toBe(expected));

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { proofsToSpend } from '../../src/core/needs.js';
+import { examine } from '../../src/core/decide.js';
+import { listNeeds, proofsToSpend } from '../../src/core/needs.js';
 import { Engine } from '../../src/evaluator/engine.js';
 import { call, config, NOW, path, REQUEST, tokens } from '../support/world.js';
 
@@ -16,4 +17,18 @@ test('only proofs that verify are spent', () => {
 
 test('a proof is spent only if its window opens before its token ends', () => {
   expect(spent([proven('usable', NOW + 3659), proven('never', NOW + 3660)])).toEqual(['usable']);
+});
+
+test('a call that is at fault needs nothing from the store', () => {
+  const engine = new Engine(config());
+  const needed = (made) => {
+    const subjects = [];
+    const reading = engine.read({ call: made, paths: [path('oauth')], request: REQUEST });
+    listNeeds(examine(reading, NOW * 1e6, engine.policy), { grant: (_, subject) => subjects.push(subject) });
+    return subjects;
+  };
+  expect([call(), call([])].map(needed)).toEqual([
+    ['["grant","planner","billing","alice","B","payments.transfer"]'],
+    [],
+  ]);
 });

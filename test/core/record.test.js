@@ -26,6 +26,8 @@ test.each([
   ['a restart', RESTART, { type: 'restart', subject: '["grant","a","s","u","t","pay"]', from: null, to: 'in-loop' }],
   ['a revoked key', revoking('k'.repeat(43)), { subject: `["key","${'k'.repeat(43)}"]` }],
   ['a ceiling at in-loop', { recordType: 'ceiling', ts: TS, user: 'u', level: 'in-loop' }, { level: 'in-loop' }],
+  ['a ceiling at on-loop', { recordType: 'ceiling', ts: TS, user: 'u', level: 'on-loop' }, { level: 'on-loop' }],
+  ['no type, and is then a promotion', { ...GAL, toLevel: 'in-loop', predicate: 'passed' }, { type: 'promotion' }],
   ['a lift', lifting('0'.repeat(64)), { type: 'lift' }],
 ])('a record may be or have %s', (_, given, expected) => expect(read(given)).toMatchObject(expected));
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { OTHER } from '../../support/scenes.js';
-import { config, path, PAY, RECIPIENT, tokens } from '../../support/world.js';
+import { OTHER, sha256Hex } from '../../support/scenes.js';
+import { config, delegation, jcs, path, PAY, RECIPIENT, tokens } from '../../support/world.js';
 import { hold, release } from './steps.js';
 
 const stating = (claims, format = 'oauth') => ({ paths: path(format, [{ claims }]) });
@@ -13,6 +13,7 @@ test('audiences and scopes are sets, so their order and repeats change no author
     scopes: ['crm.read', PAY],
     depthLimit: null,
   });
+  expect(frozen.authorityDigest).toBe(sha256Hex(jcs(frozen.authority)));
   const refreshed = stating({ aud: [OTHER, RECIPIENT, OTHER], scope: `crm.read ${PAY} ${PAY}` });
   expect(release(frozen, refreshed).decision).toBe('allow');
 });
@@ -20,6 +21,7 @@ test('audiences and scopes are sets, so their order and repeats change no author
 test.each([
   ['audience', 'oauth', { aud: WIDE.aud }],
   ['scope', 'oauth', { scope: WIDE.scope }],
+  ['entry', 'agent-delegation', { authorization_details: [delegation([])] }],
   ['depth limit', 'aat', { del_max_depth: 19 }],
 ])('another %s is another authority', (_, format, claims) => {
   expect(release(hold(stating({}, format)), stating(claims, format)).verdicts).toMatchObject([

@@ -21,3 +21,11 @@ test.each([
 ])('a release that names %s is for another call', (_, changes) => {
   expect(release(hold(), { call: { ...BY_ID, ...changes } }).fault.code).toBe('call_differs');
 });
+
+test('an unknown id is a concealed refusal', () => {
+  expect(release()).toMatchObject({
+    decision: 'refuse',
+    class: 'concealed',
+    fault: { code: 'unknown_instance', message: 'there is no such instance' },
+  });
+});

@@ -71,3 +71,10 @@ describe("a frozen token's status, once the chain has been refreshed", () => {
 
   test('says nothing if its list is no longer configured', () => expect(releasing().decision).toBe('allow'));
 });
+
+test('a revocation of the frozen token bars a release under a fresh one', () => {
+  const frozen = hold({ paths: path('oauth', [{ claims: { jti: 'old' } }]) });
+  expect(frozen.marks).toEqual([{ fall: 'promotion 0 0', ceilings: 0, revoked: false }]);
+  const { fault } = release(frozen, { ledger: [record('revocation', { tokenId: 'old' })] });
+  expect(fault).toMatchObject({ code: 'authority_touched', record: 'revocation' });
+});

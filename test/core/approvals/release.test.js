@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { budgeted, total } from '../../support/scenes.js';
 import { call, config, keys, path, PAY } from '../../support/world.js';
-import { hold, release, UNKNOWN } from './steps.js';
+import { approve, hold, release } from './steps.js';
 
 test('a hold ends at its deadline, whatever state the store gives it', () => {
   const frozen = hold({ config: config({ action: { holdFor: 10 } }) });
@@ -35,12 +35,19 @@ describe('beside a path whose keys cannot be had', () => {
   test('an unknown id is as unavailable as one that exists', () => {
     const expected = { decision: 'unavailable', class: 'transient' };
     const other = beside(path('oauth', [{ claims: { scope: `${PAY} crm.read` } }]));
-    expect([release(UNKNOWN, other), release(hold(), other)]).toMatchObject([expected, expected]);
-    expect(release(UNKNOWN)).toMatchObject({ decision: 'refuse', class: 'concealed', fault: UNKNOWN });
+    expect([release(undefined, other), release(hold(), other)]).toMatchObject([expected, expected]);
   });
 
   test('a candidate that differs is refused, since no key would cure it', () => {
     const made = release(hold(), { ...beside(path('oauth')), call: call({}) });
     expect(made).toMatchObject({ decision: 'refuse', fault: { code: 'call_differs' } });
+  });
+});
+
+test('an approval by someone who is no longer entitled releases nothing', () => {
+  const frozen = hold();
+  expect(release(frozen, { unapproved: approve(frozen, config()) })).toMatchObject({
+    decision: 'refuse',
+    fault: { code: 'not_entitled' },
   });
 });

@@ -1,10 +1,11 @@
 // A hold and its release with no store: the core's steps, in the order in which a verifier takes them.
 import { checkDisposition } from '../../../src/core/approvals/approvers.js';
+import { unknownInstance } from '../../../src/core/approvals/by-id.js';
 import { freeze } from '../../../src/core/approvals/frozen-call.js';
 import { withOpenInstances } from '../../../src/core/approvals/holding.js';
 import { decideRelease } from '../../../src/core/approvals/release.js';
 import { decide, examine } from '../../../src/core/decide.js';
-import { attempt, Fault } from '../../../src/core/fault.js';
+import { attempt } from '../../../src/core/fault.js';
 import { Engine } from '../../../src/evaluator/engine.js';
 import { readRelease } from '../../../src/evaluator/release-reading.js';
 import { fetchedInputs } from '../../../src/evaluator/shapes.js';
@@ -13,7 +14,6 @@ import { fromSeconds } from '../../../src/index.js';
 import { call, config, ISSUER, NOW, path, REQUEST } from '../../support/world.js';
 
 export const [ID, SALT] = ['a'.repeat(32), 'salt'];
-export const UNKNOWN = new Fault('unknown_instance', 'there is no such instance');
 
 /** Each step takes `config`, `ledger`, `inputs`, `paths` and `call` as `judge` does, and `after`, in seconds. */
 function setting({ config: given = config(), ledger = [], inputs = {}, after = 0, paths, call: made }) {
@@ -39,10 +39,11 @@ export function hold(options = {}) {
   return JSON.parse(JSON.stringify(freeze(made.call, made.used.path, holding)));
 }
 
-export function release(frozen, { state: held = 'approved', ...options } = {}) {
+/** With no frozen call, the id is unknown. */
+export function release(frozen = unknownInstance(), { state: held = 'approved', unapproved, ...options } = {}) {
   const { engine, policy, instant, state, request } = setting(options);
   const { mismatch, ...reading } = readRelease(engine, frozen, request);
-  return decideRelease(examine(reading, instant, policy), { frozen, state: held, mismatch }, state);
+  return decideRelease(examine(reading, instant, policy), { frozen, state: held, mismatch, unapproved }, state);
 }
 
 /** The fault in dana's approval of a frozen call, if it has one. */
