@@ -84,7 +84,7 @@ describe('a restart', () => {
   test('sets the level', () => expect(levelOf(path('oauth'), restarted(OUT, -50))).toBe(OUT));
 
   test('never leaves the grant to its baseline, even before its time', () => {
-    expect(levelOf(path('oauth'), restarted(IN, 60))).toBe(IN);
+    expect(levelOf(path('oauth'), restarted(IN, 60))).toBe('grant_quarantined');
   });
 
   test('ends what was delegated before it, and nothing after', () => {

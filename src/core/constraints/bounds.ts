@@ -71,6 +71,7 @@ function isListed(members: ReadonlySet<Scalar>, value: FieldValue, work: Work | 
 }
 
 export function isSubset<T>(smaller: ReadonlySet<T>, larger: ReadonlySet<T>, work: Work): boolean {
+  if (smaller.size > larger.size) return false;
   work.spend(smaller.size);
   for (const member of smaller) if (!larger.has(member)) return false;
   return true;
