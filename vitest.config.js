@@ -19,7 +19,7 @@ export default defineConfig({
       project('unit', ['test/**/*.test.js'], ['test/{vectors,package,trials,postgres,browser}/**']),
       // Needs the public vectors, in ../shared or WARRANTO_VECTORS.
       project('vectors', ['test/vectors/*.test.js']),
-      // Races and crashes of real servers. Each file names the variables that set its size.
+      // Races and crashes of real servers, and faulty builds against the conformance kit. Each file names the variables that set its size.
       project('trials', ['test/trials/*.test.js']),
       // Every test that has a store, again on a PostgreSQL that it starts, and those of PostgreSQL alone.
       project(
@@ -29,7 +29,7 @@ export default defineConfig({
           'test/known-faults/approvals.test.js',
           'test/cli/{approver,operator}.test.js',
         ],
-        ['test/trials/limits.test.js'],
+        ['test/trials/{limits,teeth}.test.js'],
         {
           globalSetup: 'test/support/postgres-setup.js',
           env: { REPLICAS: '3' },
