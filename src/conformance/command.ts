@@ -33,6 +33,11 @@ function resultOf({ exit, trouble, stdout }: Ended): JsonObject | string {
   return result;
 }
 
+/** A shell's syntax error and an interpreter's missing script exit 2 as well, which some cases would take for a pass. */
+export function isUnusable({ exit }: Ended): boolean {
+  return exit === DECISIONS.indexOf('unusable');
+}
+
 export function judgeProgram(expected: Expected, ended: Ended): Divergence | undefined {
   const { exit, stdout, stderr } = ended;
   if (exit !== null && NOT_STARTED.includes(exit) && stdout === '') {

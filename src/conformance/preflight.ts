@@ -5,7 +5,7 @@ import { NoReply, type Server } from './server.js';
 
 export async function checkReachable(server: Server): Promise<void> {
   const { status } = await server.send('/healthz').catch((error: unknown) => {
-    throw new InputError(`${server.base} cannot be reached: ${(error as Error).message}`);
+    throw error instanceof NoReply ? new InputError(`${server.base} cannot be reached: ${error.message}`) : error;
   });
   if (status !== 200) throw new InputError(`${server.base} is not ready: /healthz answered ${status}`);
 }

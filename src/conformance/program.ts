@@ -20,7 +20,8 @@ export function scriptOf(command: string): string {
     if (part === '{}') return `"${file}"`;
     return part.replaceAll('{}', () => (part.startsWith("'") ? `'"${file}"'` : file));
   });
-  if (script === command) throw new InputError("--command needs {} where the case file goes, as in 'my-verifier {}'");
+  if (!/\$\{?WARRANTO_CASE\b/.test(script))
+    throw new InputError("--command needs {} where the case file goes, as in 'my-verifier {}'");
   return script;
 }
 

@@ -2,11 +2,11 @@
 import { setMaxListeners } from 'node:events';
 import { InputError } from '../config/input-error.js';
 import { Cast } from './cast.js';
-import { judgeProgram } from './command.js';
-import type { Divergence } from './compare.js';
+import { isUnusable, judgeProgram } from './command.js';
+import { type Divergence, shown } from './compare.js';
 import { type Corpus, corpusFile, type Entry, readCorpusFile } from './corpus.js';
 import { checkReachable, preflight } from './preflight.js';
-import { runProgram, scriptOf } from './program.js';
+import { type Ended, runProgram, scriptOf } from './program.js';
 import { playScenario } from './scenario.js';
 import { Server } from './server.js';
 import { scenario } from './steps.js';
@@ -34,18 +34,22 @@ export async function runCases(
   options: RunOptions,
 ): Promise<Map<Entry, Verdict>> {
   const script = options.command === undefined ? undefined : scriptOf(options.command);
-  const server =
-    options.server === undefined ? undefined : new Server(options.server, new Cast(corpus), options.timeout);
   const stop = new AbortController();
   const signal = AbortSignal.any([stop.signal, ...(options.signal ? [options.signal] : [])]);
   setMaxListeners(0, signal);
+  const server =
+    options.server === undefined ? undefined : new Server(options.server, new Cast(corpus), options.timeout, signal);
+
+  const exits = new Set<'unusable' | 'other'>();
+  const evaluate = async ({ file }: Entry): Promise<Ended> => {
+    const ended = await runProgram(script as string, corpusFile(file), options.timeout, signal);
+    signal.throwIfAborted();
+    exits.add(isUnusable(ended) ? 'unusable' : 'other');
+    return ended;
+  };
 
   const judge = async (entry: Entry): Promise<Divergence | undefined> => {
-    if (entry.kind === 'case')
-      return judgeProgram(
-        entry.expected,
-        await runProgram(script as string, corpusFile(entry.file), options.timeout, signal),
-      );
+    if (entry.kind === 'case') return judgeProgram(entry.expected, await evaluate(entry));
     const played = await playScenario(server as Server, readCorpusFile(entry.file, scenario));
     if (!played) return undefined;
     const { silent, ...divergence } = played;
@@ -75,5 +79,15 @@ export async function runCases(
   const workers = Array.from({ length: Math.min(options.jobs, runnable.length) }, work);
   await Promise.all(workers.map((worker) => worker.catch((error: unknown) => stop.abort(error))));
   signal.throwIfAborted();
+
+  const first = runnable.find((entry) => entry.kind === 'case');
+  if (first && !exits.has('other')) {
+    const allowed = corpus.cases.find(({ id }) => id === first.twin) ?? first;
+    const ended = await evaluate(allowed);
+    if (isUnusable(ended))
+      throw new InputError(
+        `--command exits 2 on every case, even on ${allowed.id}, which is usable: ${shown(ended.stderr)}`,
+      );
+  }
   return verdicts;
 }

@@ -99,7 +99,7 @@ export async function playScenario(
   const play = new Play(server, scenario);
   for (const [index, step] of scenario.steps.entries()) {
     if (step.do === 'wait') {
-      await sleep(step.seconds * 1000);
+      await sleep(step.seconds * 1000, undefined, { signal: server.stop });
       continue;
     }
     const where = `${index + 1} of ${scenario.steps.length}, ${step.do === 'dispose' ? step.verb : step.do}`;

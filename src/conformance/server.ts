@@ -23,6 +23,8 @@ export class Server {
     url: string,
     readonly cast: Cast,
     private readonly seconds: number,
+    /** Ends the run, and with it each request. */
+    readonly stop: AbortSignal = new AbortController().signal,
   ) {
     if (!/^https?:\/\//i.test(url) || !URL.canParse(url))
       throw new InputError(`--server: ${quote(url)} is not an http or https URL`);
@@ -42,7 +44,8 @@ export class Server {
   }
 
   async send(path: string, request?: RequestInit): Promise<Reply> {
-    const signal = AbortSignal.timeout(this.seconds * 1000);
+    const late = AbortSignal.timeout(this.seconds * 1000);
+    const signal = AbortSignal.any([late, this.stop]);
     try {
       const { status, body } = await fetch(this.base + path, { ...request, redirect: 'manual', signal });
       const chunks: Uint8Array[] = [];
@@ -54,9 +57,10 @@ export class Server {
       const text = new TextDecoder().decode(Buffer.concat(chunks));
       return { status, text, body: objectIn(text) ?? {} };
     } catch (error) {
+      this.stop.throwIfAborted();
       const { cause, message } = error as Error & { cause?: Error };
       throw new NoReply(
-        signal.aborted ? `no answer within ${this.seconds} s` : `no answer: ${cause?.message || message}`,
+        late.aborted ? `no answer within ${this.seconds} s` : `no answer: ${cause?.message || message}`,
       );
     }
   }

@@ -1,4 +1,4 @@
-import { closeSync, openSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { resolve } from 'node:path';
 import { InputError } from '../../config/input-error.js';
@@ -42,12 +42,15 @@ function list(entries: readonly Entry[]): void {
 function writerFor(option: string, file: string | undefined): ((text: string) => void) | undefined {
   if (file === undefined) return undefined;
   if (file === '-') return (text) => process.stdout.write(text);
-  try {
-    closeSync(openSync(file, 'w'));
-  } catch (error) {
-    throw new InputError(`--${option}: ${(error as Error).message}`);
-  }
-  return (text) => writeFileSync(file, text);
+  const write = (text: string): void => {
+    try {
+      writeFileSync(file, text);
+    } catch (error) {
+      throw new InputError(`--${option}: ${(error as Error).message}`);
+    }
+  };
+  write('');
+  return write;
 }
 
 function checkOptions({ command, server, jobs, timeout, json, junit }: Options): void {
