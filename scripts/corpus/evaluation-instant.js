@@ -1,17 +1,6 @@
 // Time is what the case says that it is. Where authority ends to the second, and what skew does, is our decision.
 import { at, caseOf, DAY, everyHop, FORMATS, grant, HOUR, NOW, path, READ, record, term } from './build.js';
-import {
-  ALLOW,
-  allowAt,
-  DRAFT,
-  FAILS_CLOSED,
-  family,
-  HOLD,
-  NOT_ALLOWED,
-  NOT_UNATTENDED,
-  OURS,
-  REFUSE,
-} from './labels.js';
+import { ALLOW, allowAt, DRAFT, FAILS_CLOSED, family, HOLD, NOT_UNATTENDED, OURS, REFUSE } from './labels.js';
 
 export const cases = [];
 
@@ -85,7 +74,8 @@ for (const format of FORMATS) {
     'promotion-not-yet',
     'A promotion is dated tomorrow.',
     granted([grant('in-loop'), record('promotion', 'in-loop', 'on-loop', DAY)]),
-    NOT_ALLOWED,
+    HOLD,
+    { basis: OURS },
   );
 
   const edge = family(

@@ -204,7 +204,7 @@ for (const format of FORMATS) {
       "One root's grant does not serve a root that has none.",
       caseOf([good, via()]),
       withPaths(ALLOW, true, false),
-      excuse,
+      { ...excuse, basis: OURS },
     );
     routes(
       'sibling-survives-demotion',
@@ -233,11 +233,7 @@ for (const format of FORMATS) {
 
   const own = (name, reason, input, expected = REFUSE) => pair(name, reason, input, expected, { basis: OURS });
   const granting = (...args) => path(format, everyHop(format, { entries: [entry(format, ...args)] }));
-  own(
-    'no-union',
-    'One path has the capability, and the other the amount.',
-    caseOf([granting(10), granting(100, [READ])]),
-  );
+  own('no-union', 'Each path covers only a part of the call.', caseOf([granting(10), granting(100, [READ])]));
   const skills = [good, path(format, everyHop(format, { claims: { skill: 'travel' } }))];
   const both = { ledger: [grant(), grant('on-loop', { principal: who({ skill: 'travel' }) })] };
   own('principals-disagree', 'The valid paths end in different principals.', caseOf(skills, both));

@@ -18,7 +18,7 @@ import {
   who,
 } from './build.js';
 import { key } from './keys.js';
-import { ALLOW, allowAt, DRAFT, family, HOLD, OURS, REFUSE, UNUSABLE } from './labels.js';
+import { ALLOW, allowAt, DRAFT, family, HOLD, NOT_UNATTENDED, OURS, REFUSE, UNUSABLE } from './labels.js';
 
 export const cases = [];
 
@@ -86,6 +86,7 @@ for (const format of FORMATS) {
       `grant-for-other-${name}`,
       `The only grant is for another ${name}.`,
       grantedTo({ principal: who({ [attribute]: value }) }),
+      NOT_UNATTENDED,
     );
     const neighbour = { principal: who({ [attribute]: value }) };
     const ledger = [grant(), grant('on-loop', neighbour), record('demotion', 'on-loop', 'in-loop', -HOUR, neighbour)];
@@ -100,11 +101,18 @@ for (const format of FORMATS) {
     'shifted-boundary',
     'The attributes are the same only when they are run together.',
     grantedTo({ principal: who({ skill: 'billinga', user: 'lice' }) }),
+    NOT_UNATTENDED,
   );
   whole('letter-case', 'Names are compared exactly.', grantedTo({ principal: who({ user: 'Alice' }) }), REFUSE, ours);
-  whole('other-class', 'The only grant is for another class of action.', grantedTo({ actionClass: READ }), REFUSE, {
-    statement: 'principal.unit',
-  });
+  whole(
+    'other-class',
+    'The only grant is for another class of action.',
+    grantedTo({ actionClass: READ }),
+    NOT_UNATTENDED,
+    {
+      statement: 'principal.unit',
+    },
+  );
 
   const level = family(
     cases,

@@ -142,7 +142,7 @@ but(
 );
 but(
   'record-of-unknown-domain',
-  'The ledger has an entry for a domain that is not configured.',
+  'A record comes from a domain of which the verifier knows nothing.',
   configured({}, { ledger: [grant(), grant('on-loop', { domain: ELSEWHERE })] }),
   UNUSABLE,
   loud,
