@@ -43,6 +43,8 @@ const BATCH_SIZE = 256;
 const QUEUE_SIZE = 2048;
 /** A backlog that lasts this long is no burst, and shedding load is kinder than a growing wait. */
 const BURST_MS = 500;
+/** A pause this long ends a backlog. */
+const PAUSE_MS = 20;
 
 export class Committer {
   /** Why the last transaction failed, until one succeeds. */
@@ -53,6 +55,7 @@ export class Committer {
   private draining: Promise<void> | undefined;
   /** Since when the queue has been long. */
   private backlogSince: number | undefined;
+  private drainedAt = 0;
   private closed = false;
 
   constructor(
@@ -86,6 +89,7 @@ export class Committer {
   }
 
   private async drain(): Promise<void> {
+    if (performance.now() - this.drainedAt > PAUSE_MS) this.backlogSince = undefined;
     do {
       // Lets every request that has already arrived join this batch.
       await new Promise(setImmediate);
@@ -95,6 +99,7 @@ export class Committer {
       await this.settle(jobs, true);
     } while (this.queue.length > 0);
     this.draining = undefined;
+    this.drainedAt = performance.now();
   }
 
   /** Adds the waiting jobs that can share a transaction with these. */

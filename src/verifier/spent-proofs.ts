@@ -14,19 +14,23 @@ export class SpentProofs {
   private readonly known = new Wanted<boolean>();
   private readonly rowKeys = new Map<Proof, string>();
   private readonly spent: Proof[] = [];
+  /** Memory must not forget a proof on the word of a transaction that may yet be rolled back. */
+  private readonly committed: HeadRow;
 
   constructor(
     private readonly db: Db,
     private readonly head: HeadRow,
     private readonly mirror: ProofMirror,
-  ) {}
+  ) {
+    this.committed = { ...head };
+  }
 
   want(proof: Proof): void {
     this.known.want(this.rowKey(proof));
   }
 
   catchUp(): Promise<void> {
-    return this.mirror.sync(this.db, this.head);
+    return this.mirror.sync(this.db, this.committed);
   }
 
   load(): Promise<void> {

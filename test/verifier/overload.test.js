@@ -32,3 +32,10 @@ test('a backlog that lasts sheds calls but no incident, and ends when the queue 
   expect(await stop).toMatchObject({ appended: true });
   expect(await decisions(flood(300))).toEqual({ refuse: 300 });
 });
+
+test('two bursts with a pause between them are no backlog', async () => {
+  const { time, flood } = await flooding();
+  expect(await decisions(flood(400))).toEqual({ refuse: 400 });
+  time.now = 600;
+  expect(await decisions(flood(400))).toEqual({ refuse: 400 });
+});

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { expect, test, vi } from 'vitest';
+import { AuditPage } from '../../src/audit/writer.js';
 import { ProofMirror } from '../../src/verifier/proof-mirror.js';
-import { openDesk, tally, UNATTENDED } from '../support/desk.js';
+import { eventually, openDesk, tally, UNATTENDED } from '../support/desk.js';
 import { claimsOf, keys, NOW } from '../support/world.js';
 
 const again = (desk, presentation) => desk.verdict(desk.verifier.submit(presentation));
@@ -45,6 +46,21 @@ test('memory forgets a proof only when the store has dropped all that are as old
     return ['old', 'new'].filter((key) => mirror.has(key));
   };
   expect([await under(29_999_999), await under(30_000_000)]).toEqual([['old', 'new'], ['new']]);
+});
+
+test('upkeep that is rolled back makes memory forget nothing', async () => {
+  const desk = await openDesk(UNATTENDED);
+  const call = desk.presentation();
+  expect(await again(desk, call)).toBe('allow');
+  // A later bundle takes the horizon past the first one's whole generation.
+  desk.clock.now += 100;
+  await desk.submit();
+  const failing = vi.spyOn(AuditPage.prototype, 'flush').mockRejectedValue(new Error('the disk is gone'));
+  desk.clock.now += 1000;
+  await eventually(() => desk.logged.map(({ message }) => message)).toContain('upkeep failed');
+  desk.clock.now = NOW;
+  failing.mockRestore();
+  expect(await again(desk, call)).toBe('proof_spent');
 });
 
 test('a proof that was spent in a store of format 1 stays spent', async () => {
