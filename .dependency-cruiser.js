@@ -28,6 +28,9 @@ const LAYERS = [
   'cli',
 ];
 
+// They reach stored state through the verifier and its faces alone, so that none of them can hold a rule.
+const INTERFACES = `^src/(${LAYERS.slice(LAYERS.indexOf('verifier') + 1).join('|')})/`;
+
 const direction = LAYERS.map((layer, index) => ({
   name: `${layer}-imports-only-below`,
   severity: 'error',
@@ -74,6 +77,18 @@ export default {
         pathNot: '^src/(web|display|encoding|core/inputs/instant)',
         dependencyTypesNot: ['type-only'],
       },
+    },
+    {
+      name: 'interfaces-take-only-types-from-the-store',
+      severity: 'error',
+      from: { path: INTERFACES },
+      to: { path: '^src/store/', pathNot: '^src/store/store-error', dependencyTypesNot: ['type-only'] },
+    },
+    {
+      name: 'interfaces-run-no-jobs',
+      severity: 'error',
+      from: { path: INTERFACES },
+      to: { path: '^src/verifier/(jobs/|runner|committer)' },
     },
     {
       name: 'no-cycles',

@@ -3,9 +3,10 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { z } from 'zod';
 import { checked } from '../config/input-error.js';
 import type { Metrics } from '../service/metrics.js';
+import type { Person } from '../verifier/faces/passkeys.js';
 import type { StatefulVerifier } from '../verifier/verifier.js';
 import { RequestError } from '../wire/routes.js';
-import type { Person, Sessions } from './sessions.js';
+import type { Sessions } from './sessions.js';
 
 export interface Context {
   readonly verifier: StatefulVerifier;

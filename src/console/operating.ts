@@ -1,12 +1,8 @@
 // What only operators read: the log, the grants, and the releases that wait to be settled.
 import { z } from 'zod';
-import { explanationOf } from '../audit/explanation.js';
-import { recordOf } from '../audit/record.js';
-import { causesOf, searchLog } from '../audit/search.js';
+import { causesOf } from '../audit/search.js';
+import { type Instant, parseInstant } from '../core/inputs/instant.js';
 import { instant } from '../evaluator/shapes.js';
-import { readAuditRow } from '../store/audit.js';
-import { grantSubject } from '../core/grants/subjects.js';
-import { listGrants, listIncidents } from '../verifier/ledger-listing.js';
 import { RequestError } from '../wire/routes.js';
 import { cursor, PAGE } from './approving.js';
 import { forOperators } from './endpoint.js';
@@ -26,7 +22,7 @@ const logQuery = z.strictObject({
 export const operating = {
   records: forOperators(logQuery, async ({ before, ...query }, { verifier }) => {
     const records = [];
-    for await (const page of searchLog(verifier.runner.store.db, query, PAGE, before)) {
+    for await (const page of verifier.audit.search(query, PAGE, before)) {
       for (const record of page) {
         const { seq, reference, at, kind, decision, capability, principal, by } = record;
         records.push({ seq, reference, at, kind, decision, capability, principal, by, causes: causesOf(record) });
@@ -36,41 +32,30 @@ export const operating = {
   }),
 
   record: forOperators(z.strictObject({ reference: z.string() }), async ({ reference }, { verifier }) => {
-    const { db } = verifier.runner.store;
-    const row = await readAuditRow(db, reference);
-    if (!row) throw new RequestError(404, 'the log has no such record');
-    const record = recordOf(row);
+    const record = await verifier.audit.record(reference);
+    if (!record) throw new RequestError(404, 'the log has no such record');
     const { kind, decision, capability, reason, instance, path } = record;
     return {
-      at: row.at,
+      at: parseInstant(record.at) as Instant,
       kind,
       decision,
       capability,
       reason,
       instance,
       served: path,
-      ...(await explanationOf(db, record)),
+      ...(await verifier.audit.explain(record)),
     };
   }),
 
-  grants: forOperators(
-    z.strictObject({ agent: text, after: cursor }),
-    async ({ agent, after }, { verifier: { runner } }) => {
-      const first = await listGrants(runner, { agent, page: { after, size: PAGE } }).next();
-      const grants = first.done ? [] : first.value;
-      const last = grants.length >= PAGE ? grants.at(-1) : undefined;
-      const incidents = after === undefined ? await listIncidents(runner, { agent }) : [];
-      return {
-        grants,
-        incidents: incidents.filter(({ type }) => type !== 'revocation'),
-        next: last && grantSubject(last.principal, last.actionClass),
-        now: runner.now(),
-      };
-    },
-  ),
+  grants: forOperators(z.strictObject({ agent: text, after: cursor }), async ({ agent, after }, { verifier }) => {
+    const first = await verifier.ledger.grants({ agent, page: { after, size: PAGE } }).next();
+    const { grants, next } = first.done ? { grants: [], next: undefined } : first.value;
+    const incidents = after === undefined ? await verifier.ledger.incidents({ agent }) : [];
+    return { grants, incidents: incidents.filter(({ type }) => type !== 'revocation'), next, now: verifier.now() };
+  }),
 
   unsettled: forOperators(z.strictObject({ after: cursor }), async ({ after }, { verifier }) => ({
     ...(await verifier.holds({ outcome: 'indeterminate', after, limit: PAGE, newestFirst: true })),
-    now: verifier.runner.now(),
+    now: verifier.now(),
   })),
 };

@@ -58,7 +58,7 @@ function page({ href, pathname }: URL): string {
 }
 
 export function addConsole(server: FastifyInstance, verifier: StatefulVerifier, metrics: Metrics): void {
-  const sessions = new Sessions(verifier.runner);
+  const sessions = new Sessions(verifier);
   void server.register((app, _options, done) => {
     app.addHook('onRequest', (_request, reply, next) => {
       reply.headers(HEADERS);

@@ -2,7 +2,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { type AuditRecord, recordOf } from '../audit/record.js';
+import type { AuditRecord } from '../audit/record.js';
 import { Engine } from '../evaluator/engine.js';
 import { withKeyFiles } from '../files/key-files.js';
 import { Enforcer } from '../gate/enforcer.js';
@@ -12,7 +12,6 @@ import { HttpUpstream } from '../gate/upstream-http.js';
 import { createLog, shutDown } from '../service/lifecycle.js';
 import { Metrics } from '../service/metrics.js';
 import { baseServer } from '../service/server.js';
-import { auditPages } from '../store/audit.js';
 import type { Verifier } from '../verifier/api.js';
 import { StatefulVerifier } from '../verifier/verifier.js';
 import { Cast, RECIPIENT } from './cast.js';
@@ -52,8 +51,8 @@ export async function onStage<T>(play: (stage: Stage) => Promise<T>): Promise<T>
     site.url = await app.listen({ host: '127.0.0.1', port: 0 });
 
     const latest: Stage['latest'] = async (kind) => {
-      for await (const rows of auditPages(verifier.runner.store.db, {}, 'desc', 20)) {
-        const found = rows.map(recordOf).find((record) => record.kind === kind);
+      for await (const records of verifier.audit.search({}, Infinity)) {
+        const found = records.find((record) => record.kind === kind);
         if (found) return found;
       }
       throw new Error(`the audit log has no record of a ${kind}`);

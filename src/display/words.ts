@@ -1,4 +1,5 @@
 import type { Rule } from '../core/fault.js';
+import type { Level } from '../core/grants/level.js';
 import { type Duration, formatInstant, type Instant, SECOND } from '../core/inputs/instant.js';
 import type { Principal } from '../core/inputs/principal.js';
 import { named } from './limits.js';
@@ -15,6 +16,11 @@ export const RULE_WORDS: Readonly<Record<Rule, string>> = {
   grants: 'a grant that still stands must lie behind the path',
   limits: "input must stay within the verifier's limits",
 };
+
+/** A grant has no level until the record that creates it is in effect. One that has lapsed is in-loop. */
+export function describeLevel(level: Level | undefined): string {
+  return level ?? 'not yet in effect';
+}
 
 const UNITS = [
   ['day', 86_400],

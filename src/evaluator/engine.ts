@@ -8,8 +8,9 @@ import type { Policy } from '../core/policy.js';
 import { PathReader } from '../formats/path-reader.js';
 import { entryTypesOf, type Extensions, formatsWith } from './extensions.js';
 import type { KeySet } from '../config/key-sets.js';
-import { fail, type Fault } from '../core/fault.js';
-import { checkLifetimes, type Instant } from '../core/inputs/instant.js';
+import type { Fault } from '../core/fault.js';
+import type { Instant } from '../core/inputs/instant.js';
+import { examineTokens } from '../core/rules/fail-closed-per-path.js';
 
 /** A call and the authority that it claims. */
 export interface Presentation {
@@ -51,20 +52,13 @@ export class Engine {
     return new Engine(this.config, this.extensions, keySets);
   }
 
-  /** The part of judging a path that needs no call: its tokens verify, have not expired, and are meant for `recipient`. */
+  /** The part of judging a path that needs no call: whether its tokens are good for `recipient` now. */
   recognise(paths: unknown, recipient: string, instant: Instant): readonly (Path | Fault)[] {
     const { policy } = this;
     const recognised = (presented: unknown): Path => {
-      const chain = this.reader.chain(presented);
-      const [hops, { holder }] = [chain.links.map(({ hop }) => hop), chain.leaf.hop];
-      checkLifetimes(hops, instant, policy.skew);
-      if (holder === undefined && !chain.domain.bearer)
-        fail('holder_binding_failed', 'the domain does not accept bearer tokens');
-      // A chain that names no audience leaves that to its proofs.
-      const proof = { holder: holder ?? '', id: '', issuedAt: instant, window: 0, audience: recipient };
-      if (!chain.format.addresses(hops, [recipient, ...(chain.domain.audiences.get(recipient) ?? [])], proof))
-        fail('audience_mismatch', 'the path was made for another recipient');
-      return { ...chain, proof: undefined };
+      const path = this.reader.asIfProven(presented, recipient, instant);
+      examineTokens(path, recipient, instant, policy);
+      return path;
     };
     return readPaths(policy, () => recipient, paths, recognised).paths;
   }

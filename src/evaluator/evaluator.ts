@@ -37,7 +37,7 @@ export interface Evaluator {
 
 type SuppliedKeySets = NonNullable<z.output<typeof fetchedInputs>['keySets']>;
 
-const options = z.strictObject({
+export const evaluatorOptions = z.strictObject({
   config: z.custom((given) => given !== undefined, 'is required'),
   ledger: z.array(ledgerEntry).default([]),
   formats: z.custom<Extensions['formats']>(Array.isArray).optional(),
@@ -55,7 +55,7 @@ function* ledgerWarnings(ledgers: ReadonlyMap<string, VerifiedLedger>): Generato
 
 /** @throws InputError if the configuration or the ledger is unusable */
 export function createEvaluator(given: EvaluatorOptions): Evaluator {
-  const { config, ledger, ...extensions } = checked(options, given);
+  const { config, ledger, ...extensions } = checked(evaluatorOptions, given);
   return evaluatorFor(new Engine(config, extensions), ledger);
 }
 

@@ -1,6 +1,7 @@
 // From a presented path to a verified one, by the stages that every format shares.
 import { attempt, eachHop, fail, Fault } from '../core/fault.js';
 import { subjectsOf } from '../core/grants/subjects.js';
+import { type Instant, SECOND } from '../core/inputs/instant.js';
 import { checkHolder } from '../core/inputs/keys.js';
 import { actingAs } from '../core/inputs/principal.js';
 import { Work } from '../core/limits.js';
@@ -30,7 +31,7 @@ export class PathReader {
     const proven = attempt((): Proof | undefined => {
       const made = format.prove(leaf.hop, { proof, call, request, domain, limits: this.policy.limits });
       if (made?.holder !== leaf.hop.holder) fail('holder_binding_failed', "the proof is not by the leaf's holder");
-      if (!made && !domain.bearer) fail('holder_binding_failed', 'the domain does not accept bearer tokens');
+      if (!made) checkBearer(domain);
       return made;
     });
     return {
@@ -42,6 +43,16 @@ export class PathReader {
       isNew,
       proof: proven instanceof Fault ? inProof(proven) : proven,
     };
+  }
+
+  /** The path as it would be if its holder had just proved itself to `recipient`. It must never decide a call. */
+  asIfProven(presented: unknown, recipient: string, instant: Instant): Path {
+    const chain = this.chain(presented);
+    const { holder } = chain.leaf.hop;
+    if (holder === undefined) checkBearer(chain.domain);
+    // A chain that names no audience leaves that to its proofs.
+    const proof = { holder: holder ?? '', id: '', issuedAt: instant, window: SECOND, audience: recipient };
+    return { ...chain, proof };
   }
 
   /** A path's tokens alone, with no proof. */
@@ -129,6 +140,10 @@ export class PathReader {
     if (!domain.formats.has(name)) fail('format_not_accepted', `the domain does not accept ${quote(name)}`, { hop: 0 });
     return domain;
   }
+}
+
+function checkBearer({ bearer }: Domain): void {
+  if (!bearer) fail('holder_binding_failed', 'the domain does not accept bearer tokens');
 }
 
 /** A proof is a JWS too, and its faults must not read as the token's. */

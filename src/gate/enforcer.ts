@@ -7,10 +7,9 @@ import type { HttpRequest } from '../core/path.js';
 import type { Outcome } from '../core/rules/consumption.js';
 import type { JsonObject } from '../encoding/json.js';
 import type { JsonText, Parsed } from '../encoding/json-parser.js';
-import { readInstance } from '../store/instances.js';
 import type { Allow, Closed, Hold, Refusal, ReleaseAnswer, Unavailable } from '../verifier/answers.js';
 import type { Client } from '../verifier/api.js';
-import type { Passage } from '../verifier/jobs/decision.js';
+import { newPassage } from '../verifier/passage.js';
 import type { StatefulVerifier } from '../verifier/verifier.js';
 import { valuesFor } from '../core/limits.js';
 
@@ -58,7 +57,6 @@ export interface Waiting {
   readonly onWait?: ((hold: Hold, seconds: number) => void) | undefined;
 }
 
-const POLL_MS = 100;
 const REPORT_ATTEMPTS = 5;
 const KEPT_LENGTH = 1 << 20;
 
@@ -73,7 +71,7 @@ export class Enforcer {
   ) {}
 
   get maxValues(): number {
-    return valuesFor(this.verifier.runner.deployment.policy.limits);
+    return valuesFor(this.verifier.policy.limits);
   }
 
   /** If `run` throws, nobody knows whether the call took effect, so its outcome is indeterminate. */
@@ -85,19 +83,20 @@ export class Enforcer {
   ): Promise<Enforced<T>> {
     const { verifier, recipient } = this;
     const client = { ...this.client(), recipients: [recipient] };
-    const passage: Passage = { spent: new Set(), evident: false };
+    const passage = newPassage();
     const call: PresentedCall = 'id' in asked ? releaseCall(asked.id, recipient) : { ...asked, recipient };
     const release = (id: string, presented = authority): Promise<ReleaseAnswer> =>
       verifier.release(id, { ...presented, call }, client, passage);
 
     let answer = await ('id' in asked ? release(asked.id) : verifier.pass({ ...authority, call }, client, passage));
     waiting.decided?.(answer);
-    if (answer.decision === 'hold' && (await this.decided(answer, waiting))) {
+    if (answer.decision === 'hold' && (await this.waitFor(answer, waiting))) {
       const after = await release(answer.id, waiting.renewed?.());
       // Its proof or its token may have grown old meanwhile. The hold stands, for a fresh one to release.
       if (after.decision !== 'refuse') answer = after;
     }
-    if (answer.decision === 'refuse') return { ...answer, evident: passage.evident };
+    if (answer.decision === 'refuse')
+      return { ...answer, evident: await verifier.isEvident(passage, authority.paths, recipient) };
     if (answer.decision !== 'allow') return answer;
 
     const permitted = permittedBy(answer, asked);
@@ -113,15 +112,13 @@ export class Enforcer {
     await Promise.allSettled(this.running);
   }
 
-  private async decided(hold: Hold, { seconds = 0, isGone, onWait }: Waiting): Promise<boolean> {
-    const deadline = performance.now() + seconds * 1000;
-    for (let polls = 0; performance.now() < deadline && !this.closing && !isGone?.(); polls++) {
-      if (polls % 10 === 0) onWait?.(hold, polls / 10);
-      await sleep(POLL_MS);
-      const instance = await readInstance(this.verifier.runner.store.db, hold.id).catch(() => undefined);
-      if (instance && (instance.state !== 'pending' || instance.requestedChanges !== null)) return !isGone?.();
-    }
-    return false;
+  private async waitFor(hold: Hold, { seconds = 0, isGone, onWait }: Waiting): Promise<boolean> {
+    const isDecided = await this.verifier.approvals.untilDecided(hold.id, {
+      seconds,
+      isOver: () => this.closing || !!isGone?.(),
+      eachSecond: (waited) => onWait?.(hold, waited),
+    });
+    return isDecided && !isGone?.();
   }
 
   private async runOnce<T>(id: string, client: Client, run: () => Promise<Ran<T>>): Promise<Enforced<T>> {
@@ -145,15 +142,11 @@ export class Enforcer {
     for (let attempt = 1; ; attempt++) {
       try {
         const answer = await this.verifier.report(id, outcome, client, kept);
-        if (!answer.recorded)
-          this.verifier.runner.options.log.error({ id, outcome, reason: answer.reason }, 'an outcome was refused');
+        if (!answer.recorded) this.verifier.log.error({ id, outcome, reason: answer.reason }, 'an outcome was refused');
         return;
       } catch (error) {
         if (attempt === REPORT_ATTEMPTS)
-          return this.verifier.runner.options.log.error(
-            { id, outcome, cause: String(error) },
-            'an outcome could not be recorded',
-          );
+          return this.verifier.log.error({ id, outcome, cause: String(error) }, 'an outcome could not be recorded');
         await sleep(100 * attempt);
       }
     }

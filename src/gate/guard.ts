@@ -6,7 +6,7 @@ import { JsonText, jsonText, MAX_JSON_DEPTH } from '../encoding/json-parser.js';
 import { quote } from '../encoding/text.js';
 import type { Closed, Hold, Refusal, Unavailable } from '../verifier/answers.js';
 import type { Verifier } from '../verifier/api.js';
-import { asSent } from '../verifier/jobs/decision.js';
+import { asSent } from '../verifier/as-sent.js';
 import { StatefulVerifier } from '../verifier/verifier.js';
 import { type Asked, type Authority, Enforcer } from './enforcer.js';
 import { closedWords, heldWords, NOT_AVAILABLE, refusedWords } from './words.js';
@@ -78,7 +78,7 @@ export function guard<Args extends object, Result>(
   tool: (args: Args, context: ToolContext) => Result | Promise<Result>,
 ): Guarded<Args, Result> {
   if (!(verifier instanceof StatefulVerifier)) throw new InputError('guard takes what openVerifier returned');
-  const { recipients, actions } = verifier.runner.deployment.policy;
+  const { recipients, actions } = verifier.policy;
   const [recipient = ''] = given === undefined ? (recipients.size === 1 ? recipients : []) : [given];
   if (!recipients.has(recipient)) throw new InputError('"recipient" must be one of the configuration\'s recipients');
   if (!actions.has(capability)) throw new InputError(`the capability ${quote(capability)} is not declared`);
@@ -109,7 +109,7 @@ export function guard<Args extends object, Result>(
   const call = async (args: Args | JsonText, authority: Authority): Promise<Result> => {
     // Read at once into a copy of our own, since the caller may change its own while the decision waits.
     const given = args instanceof JsonText ? jsonText(args.text) : (asJson(args) as JsonText);
-    const { arguments: sent } = asSent({ capability, recipient, arguments: given }, verifier.runner.deployment.policy);
+    const { arguments: sent } = asSent({ capability, recipient, arguments: given }, verifier.policy);
     return ask({ capability, arguments: sent instanceof JsonText ? sent : UNREADABLE }, authority);
   };
   return Object.assign(call, { release: (id: string, authority: Authority) => ask({ id }, authority) });

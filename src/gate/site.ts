@@ -58,7 +58,7 @@ export class Site {
 
   /** Where people reach it. */
   get base(): string {
-    return this.verifier.runner.deployment.engine.config.publicUrl?.replace(/\/$/, '') ?? this.url;
+    return this.verifier.config.publicUrl?.replace(/\/$/, '') ?? this.url;
   }
 
   /** What a DPoP proof must name. The `Host` header only chooses among names that are ours. */
@@ -90,10 +90,10 @@ export class Site {
   /** RFC 9728. It holds properties of the verifier, and nothing of any grant. */
   addMetadata(app: FastifyInstance): void {
     const serve = (_request: FastifyRequest, reply: FastifyReply): FastifyReply => {
-      const { policy, engine } = this.verifier.runner.deployment;
+      const { policy, extensions } = this.verifier;
       const domains = [...policy.domains.values()];
       const accepts = (format: string): boolean => domains.some(({ formats }) => formats.has(format));
-      const own = accepts('oauth') ? (engine.extensions.entryTypes ?? []).map(({ type }) => type) : [];
+      const own = accepts('oauth') ? (extensions.entryTypes ?? []).map(({ type }) => type) : [];
       const types = [
         ...(accepts('oauth') || accepts('agent-delegation') ? [delegationEntry.type] : []),
         ...(accepts('aat') ? [aatEntry.type] : []),

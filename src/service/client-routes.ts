@@ -1,7 +1,6 @@
 // The routes of enforcement points. Only `allow` is ever 2xx, since many proxies let any 2xx through.
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { checked, InputError } from '../config/input-error.js';
-import { sha256 } from '../crypto/hash.js';
 import { isObject } from '../encoding/json.js';
 import { Verbatim, writeJson } from '../encoding/json-writer.js';
 import type { Presentation } from '../evaluator/engine.js';
@@ -22,8 +21,8 @@ const SMALL = { bodyLimit: 256 * 1024 };
 type ById = { Params: { id: string } };
 
 /** The verifier checks the rest of its shape. */
-function presentation(request: FastifyRequest, { runner }: StatefulVerifier): Presentation {
-  const body = jsonBody(request, FROM_THE_AGENT, valuesFor(runner.deployment.policy.limits));
+function presentation(request: FastifyRequest, { policy }: StatefulVerifier): Presentation {
+  const body = jsonBody(request, FROM_THE_AGENT, valuesFor(policy.limits));
   if (!isObject(body)) throw new InputError('the body is not a JSON object');
   if (!Array.isArray(body.paths)) throw new InputError('paths: expected a list');
   const sent: unknown = isObject(body.call) && body.call.arguments;
@@ -45,7 +44,7 @@ export function addClientRoutes(app: FastifyInstance, verifier: StatefulVerifier
   // Before the body is read, so that a stranger cannot make us hold one.
   app.addHook('onRequest', (request, reply, next) => {
     const token = credential(request, 'Bearer');
-    const client = token === undefined ? undefined : verifier.runner.deployment.clients.get(sha256(token, 'hex'));
+    const client = token === undefined ? undefined : verifier.clientWith(token);
     if (!client) return void unauthorized(reply, 'Bearer', 'this route needs the token of a configured client');
     request.setDecorator('client', client);
     next();
@@ -54,7 +53,7 @@ export function addClientRoutes(app: FastifyInstance, verifier: StatefulVerifier
   app.post('/v1/calls', async (request, reply) => {
     const decided = metrics.deciding('call');
     // The verifier would say the same, but only after the body had been parsed.
-    if (verifier.runner.isOverloaded) return answerWith(reply, decided({ decision: 'unavailable' }));
+    if (verifier.isOverloaded) return answerWith(reply, decided({ decision: 'unavailable' }));
     return answerWith(reply, decided(await verifier.submit(presentation(request, verifier), clientOf(request))));
   });
 

@@ -50,14 +50,14 @@ export class Metrics {
         registers,
         collect() {
           this.reset();
-          for (const source of verifier.runner.trust.sources)
+          for (const source of verifier.sources)
             this.set({ source: source.origin.name.replace(/\?.*/s, '') }, Number(holds(source)));
         },
       });
     bySource(
       'warranto_source_usable',
       '0 once a key set or status list is past its maximum age.',
-      (source) => !!source.usable(verifier.runner.now()),
+      (source) => !!source.usable(verifier.now()),
     );
     bySource(
       'warranto_source_last_fetch_successful',

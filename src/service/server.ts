@@ -19,10 +19,10 @@ const ERRORS: Record<number, string> = { 401: 'unauthorized', 403: 'forbidden', 
 
 export function baseServer(verifier: StatefulVerifier, metrics: Metrics, log: Logger): FastifyInstance {
   const app = Fastify({
-    bodyLimit: verifier.runner.deployment.policy.limits.requestBytes,
+    bodyLimit: verifier.policy.limits.requestBytes,
     requestTimeout: REQUEST_MS,
     // Room for a whole path in the Warranto-Paths header.
-    http: { maxHeaderSize: verifier.runner.deployment.policy.limits.pathBytes + 32 * 1024 },
+    http: { maxHeaderSize: verifier.policy.limits.pathBytes + 32 * 1024 },
     routerOptions: { maxParamLength: 1024 },
     // Requests that are already on an open connection are answered, by a verifier that closes after the server.
     return503OnClosing: false,

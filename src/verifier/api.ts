@@ -1,4 +1,5 @@
 import type { Config } from '../config/schema.js';
+import type { Signed } from '../core/approvals/approvers.js';
 import type { LedgerEntry } from '../core/grants/ledger.js';
 import type { Principal } from '../core/inputs/principal.js';
 import type { InstanceState, Outcome, Verb } from '../core/rules/consumption.js';
@@ -29,6 +30,9 @@ export interface Client {
   /** The same, for capabilities. */
   readonly capabilities?: readonly string[] | undefined;
 }
+
+/** An approver, who sees only the holds that they may decide. */
+export type Viewer = Pick<Signed, 'entries'>;
 
 export interface HoldQuery {
   readonly state?: InstanceState | undefined;

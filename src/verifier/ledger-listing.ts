@@ -1,6 +1,7 @@
 // The ledger as it stands, for operators.
 import { Fault } from '../core/fault.js';
 import type { GrantHistory } from '../core/grants/history.js';
+import { liftedAt } from '../core/grants/incidents.js';
 import type { VerifiedLedger } from '../core/grants/ledger.js';
 import type { Level } from '../core/grants/level.js';
 import { formatInstant } from '../core/inputs/instant.js';
@@ -32,6 +33,12 @@ export interface ListedGrant {
     readonly at: string;
     readonly until?: string | undefined;
   }[];
+}
+
+export interface GrantPage {
+  readonly grants: ListedGrant[];
+  /** With `page` in the filter: the `after` of the next page, unless this is the last. */
+  readonly next: string | undefined;
 }
 
 export type ListedIncident = { readonly domain: string; readonly since: string } & (
@@ -72,11 +79,26 @@ export async function ledgersAbout(
   );
 }
 
-/** A page of grants at a time, by agent. */
-export async function* grantHistories(
+function standingOf(
   runner: Runner,
-  filter: GrantFilter,
-): AsyncGenerator<{ domain: string; subject: string; history: GrantHistory | Fault }[]> {
+  history: GrantHistory | Fault,
+): Pick<ListedGrant, 'level' | 'until' | 'quarantined' | 'history'> {
+  if (history instanceof Fault) return { quarantined: history.message, history: [] };
+  const now = runner.now();
+  const records = history.records.map(({ type, to, ts, term }) => ({
+    type,
+    level: to,
+    at: formatInstant(ts),
+    until: time(term),
+  }));
+  const awaited = history.quarantineAt(now);
+  if (awaited) return { quarantined: awaited.message, history: records };
+  const { level, term } = history.standingAt(now, runner.deployment.policy.skew);
+  return { level, until: time(term), history: records };
+}
+
+/** A page of grants at a time, by agent. No page is empty. */
+export async function* listGrants(runner: Runner, filter: GrantFilter): AsyncGenerator<GrantPage> {
   const wanted = (subject: string): boolean => {
     const { principal, actionClass } = coordinateOf(subject);
     return principal.user === (filter.user ?? principal.user) && actionClass === (filter.class ?? actionClass);
@@ -88,30 +110,14 @@ export async function* grantHistories(
     filter.page?.size,
   )) {
     const ledgers = await ledgersAbout(runner, subjects.filter(wanted));
-    const page = subjects.flatMap((subject) =>
+    const grants = subjects.flatMap((subject) =>
       [...ledgers].flatMap(([domain, ledger]) => {
         const history = ledger.grant(subject);
-        return history ? { domain, subject, history } : [];
+        return history ? { domain, ...coordinateOf(subject), ...standingOf(runner, history) } : [];
       }),
     );
-    if (page.length > 0) yield page;
-  }
-}
-
-export async function* listGrants(runner: Runner, filter: GrantFilter): AsyncGenerator<ListedGrant[]> {
-  for await (const page of grantHistories(runner, filter)) {
-    yield page.map(({ domain, subject, history }) => {
-      if (history instanceof Fault)
-        return { domain, ...coordinateOf(subject), quarantined: history.message, history: [] };
-      const { level, term } = history.standingAt(runner.now(), runner.deployment.policy.skew);
-      const records = history.records.map((record) => ({
-        type: record.type,
-        level: record.to,
-        at: formatInstant(record.ts),
-        until: time(record.term),
-      }));
-      return { domain, ...coordinateOf(subject), level, until: time(term), history: records };
-    });
+    // A subject may have no grant to show, or one in each domain.
+    if (grants.length > 0) yield { grants, next: subjects.length === filter.page?.size ? subjects.at(-1) : undefined };
   }
 }
 
@@ -138,13 +144,13 @@ export async function listIncidents(runner: Runner, filter: GrantFilter): Promis
     }
     for (const subject of subjects) {
       const records = ledger.incidents(subject) ?? [];
+      const isLifted = liftedAt(records, runner.now());
       for (const record of records) {
         const [kind = '', first, second] = (JSON.parse(subject) as (string | null)[]).map((name) => name ?? undefined);
         const since = formatInstant(record.ts);
         if (record.type === 'revocation' && (filter.agent ?? filter.user) === undefined)
           listed.push({ type: 'revocation', domain, since, kind, name: first ?? '' });
-        if (record.type !== 'ceiling' || records.some((lift) => lift.type === 'lift' && lift.ceiling === record.id))
-          continue;
+        if (record.type !== 'ceiling' || isLifted(record)) continue;
         const { id, level, actionClass } = record;
         if (bears(first, filter.agent) && bears(second, filter.user) && bears(actionClass, filter.class)) {
           listed.push({ type: 'ceiling', domain, since, id, level, agentId: first, user: second, actionClass });

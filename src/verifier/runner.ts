@@ -35,8 +35,11 @@ function unknownKeyOf(path: Paths['paths'][number]): Fault['unknownKey'] {
 
 export class Runner {
   trust: Trust;
-  /** Where its server listens, if it has one. It is null until that is known, and notifications wait for their link. */
-  url: string | null | undefined;
+  /** How often the configuration has been reloaded. */
+  reloads = 0;
+  /** Where its server listens, if it has one. */
+  url: string | undefined;
+  private isNotifying = false;
   private readonly committer: Committer;
   private readonly courier: Courier;
   private timer: NodeJS.Timeout | undefined;
@@ -58,7 +61,7 @@ export class Runner {
 
   /** Where people reach it. */
   get base(): string | undefined {
-    return this.deployment.engine.config.publicUrl ?? this.url ?? undefined;
+    return this.deployment.engine.config.publicUrl ?? this.url;
   }
 
   get deployment(): Deployment {
@@ -75,7 +78,7 @@ export class Runner {
     return instant;
   }
 
-  /** A verifier that serves fetches its sources, keeps time and notifies. An operator's command does none of these. */
+  /** A verifier that serves fetches its sources and keeps time. An operator's command does neither. */
   async start(): Promise<void> {
     const endpoints = endpointsOf(this.deployment.engine.config.webhooks, this.options.folder);
     await this.trust.start();
@@ -84,6 +87,11 @@ export class Runner {
     await this.run(() => announcing);
     this.courier.endpoints = endpoints;
     this.keepTime(0);
+  }
+
+  /** Apart from `start`, since a message links to the console, and a server learns its address only later. */
+  startNotifying(): void {
+    this.isNotifying = true;
   }
 
   /** `prepare` runs again if the deployment has changed by the time that the lock is had. */
@@ -153,6 +161,7 @@ export class Runner {
       }
       this.trust.stop();
       this.trust = next;
+      this.reloads++;
       this.courier.endpoints = endpoints;
     });
     this.reloading = reloaded.catch(() => undefined);
@@ -193,7 +202,7 @@ export class Runner {
   }
 
   private notify(): void {
-    if (this.url !== null) this.courier.wake();
+    if (this.isNotifying) this.courier.wake();
   }
 
   private keepTime(delay: number): void {

@@ -1,8 +1,16 @@
 import { z } from 'zod';
 import { name } from '../config/atoms.js';
 import { OUTCOMES, STATES } from '../core/rules/consumption.js';
+import { evaluatorOptions } from '../evaluator/evaluator.js';
 import { call, evaluation, ledgerEntry } from '../evaluator/shapes.js';
 import { NOTE_LENGTH } from '../formats/approver-token.js';
+
+export const optionsShape = evaluatorOptions.extend({
+  ledger: z.undefined('a verifier keeps its ledger in its store; use `append`').optional(),
+  folder: z.string().optional(),
+  clock: z.custom((given) => typeof given === 'function', 'expected a function').optional(),
+  log: z.custom((given) => typeof given === 'object' && given !== null, 'expected an object').optional(),
+});
 
 export const submitShape = evaluation.pick({ call: true, paths: true, request: true });
 export const releaseShape = submitShape.extend({ call: call.extend({ representation: name.optional() }).optional() });

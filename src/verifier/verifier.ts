@@ -1,31 +1,50 @@
 // Decode, list what is needed, fetch, decide, commit. Signatures are checked before the lock, and the rest under it.
 import { z } from 'zod';
 import { checked } from '../config/input-error.js';
-import type { Config } from '../config/schema.js';
-import type { Signed } from '../core/approvals/approvers.js';
-import { attempt, Fault, onlyFaults } from '../core/fault.js';
+import type { CheckedConfig, Config } from '../config/schema.js';
+import { Fault } from '../core/fault.js';
 import type { LedgerEntry } from '../core/grants/ledger.js';
 import type { Outcome } from '../core/rules/consumption.js';
 import { Engine, type Presentation } from '../evaluator/engine.js';
 import { readRelease, type ReleaseRequest, strangerTo } from '../evaluator/release-reading.js';
 import { reasonOf } from '../evaluator/result.js';
 import { withKeyFiles } from '../files/key-files.js';
-import { verifyDisposition } from '../formats/approver-token.js';
 import { dueInstances, readFrozen, readSummary } from '../store/instances.js';
 import { Store } from '../store/store.js';
 import { StoreError } from '../store/store-error.js';
 import type { Answer, Recorded, ReleaseAnswer, Unavailable } from './answers.js';
-import type { Appended, Client, HoldDetail, HoldQuery, HoldSummary, Log, Verifier, VerifierOptions } from './api.js';
-import { appending } from './jobs/append.js';
-import { admitting, arrival, asSent, type Passage } from './jobs/decision.js';
-import { concluding, disposing, spendSigned } from './jobs/dispositions.js';
-import { listHolds, showing, type Viewer } from './jobs/holds.js';
+import type {
+  Appended,
+  Client,
+  HoldDetail,
+  HoldQuery,
+  HoldSummary,
+  Log,
+  Verifier,
+  VerifierOptions,
+  Viewer,
+} from './api.js';
+import { admitting, arrival } from './jobs/decision.js';
+import { concluding } from './jobs/dispositions.js';
+import { listHolds, showing } from './jobs/holds.js';
 import { release, turnAway } from './jobs/release.js';
 import { submission } from './jobs/submit.js';
 import { Runner } from './runner.js';
-import { entryShape, holdQueryShape, outcomeShape, releaseShape, settlementShape, submitShape } from './shapes.js';
+import { holdQueryShape, optionsShape, outcomeShape, releaseShape, settlementShape, submitShape } from './shapes.js';
 import { upkeep } from './jobs/upkeep.js';
 import { unknownInstance } from '../core/approvals/by-id.js';
+import type { Instant } from '../core/inputs/instant.js';
+import type { Policy } from '../core/policy.js';
+import { sha256 } from '../crypto/hash.js';
+import type { Extensions } from '../evaluator/extensions.js';
+import { asSent } from './as-sent.js';
+import { ApprovalsFace } from './faces/approvals.js';
+import { AuditFace } from './faces/audit.js';
+import { LedgerFace } from './faces/ledger.js';
+import { PasskeysFace } from './faces/passkeys.js';
+import { StoreFace } from './faces/store.js';
+import type { Passage } from './passage.js';
+import type { Trust } from './trust.js';
 
 const IN_PROCESS: Client = { identity: 'library' };
 
@@ -42,29 +61,97 @@ function unavailable(error: unknown): Unavailable {
   throw error;
 }
 
-export class StatefulVerifier implements Verifier {
-  constructor(readonly runner: Runner) {}
+type Surroundings = Pick<VerifierOptions, 'folder' | 'clock' | 'log'>;
 
-  static async start(
-    engine: Engine,
-    {
-      folder = '.',
-      clock = () => new Date(),
-      log = DEFAULT_LOG,
-      willListen,
-    }: Omit<VerifierOptions, 'config'> & { willListen?: boolean },
-  ): Promise<StatefulVerifier> {
-    const runner = new Runner(engine, await Store.open(engine.config.store, { folder, create: true }), {
-      folder,
-      clock,
-      log,
-    });
-    if (willListen) runner.url = null;
+async function runnerFor(
+  engine: Engine,
+  { folder = '.', clock = () => new Date(), log = DEFAULT_LOG }: Surroundings,
+  create: boolean,
+): Promise<Runner> {
+  return new Runner(engine, await Store.open(engine.config.store, { folder, create }), { folder, clock, log });
+}
+
+/** The public `Verifier`, and beyond it all that this package's own interfaces may use. */
+export class StatefulVerifier implements Verifier {
+  readonly approvals: ApprovalsFace;
+  readonly audit: AuditFace;
+  readonly ledger: LedgerFace;
+  readonly passkeys: PasskeysFace;
+  readonly store: StoreFace;
+
+  private constructor(private readonly runner: Runner) {
+    this.audit = new AuditFace(runner);
+    this.ledger = new LedgerFace(runner);
+    this.passkeys = new PasskeysFace(runner);
+    this.approvals = new ApprovalsFace(runner, this.passkeys);
+    this.store = new StoreFace(runner);
+  }
+
+  /** One that serves. Its notifications wait for `startNotifying`. */
+  static async start(engine: Engine, surroundings: Surroundings): Promise<StatefulVerifier> {
+    const runner = await runnerFor(engine, surroundings, true);
     await runner.start().catch(async (error: unknown) => {
       await runner.close();
       throw error;
     });
     return new StatefulVerifier(runner);
+  }
+
+  /** One for an operator's command, which only reaches the store. */
+  static async attach(engine: Engine, options: Surroundings & { create: boolean }): Promise<StatefulVerifier> {
+    return new StatefulVerifier(await runnerFor(engine, options, options.create));
+  }
+
+  /** `url` is where its server listens, if it has one. */
+  startNotifying(url?: string): void {
+    this.runner.url = url;
+    this.runner.startNotifying();
+  }
+
+  get policy(): Policy {
+    return this.runner.deployment.policy;
+  }
+
+  get config(): CheckedConfig {
+    return this.runner.deployment.engine.config;
+  }
+
+  get extensions(): Extensions {
+    return this.runner.deployment.engine.extensions;
+  }
+
+  /** What audit records call the configuration and keys that are in force. */
+  get configDigest(): string {
+    return this.runner.deployment.snapshot.sha256;
+  }
+
+  get reloads(): number {
+    return this.runner.reloads;
+  }
+
+  get sources(): Trust['sources'] {
+    return this.runner.trust.sources;
+  }
+
+  get log(): Log {
+    return this.runner.options.log;
+  }
+
+  /** Where people reach it. */
+  get baseUrl(): string | undefined {
+    return this.runner.base;
+  }
+
+  get isOverloaded(): boolean {
+    return this.runner.isOverloaded;
+  }
+
+  now(): Instant {
+    return this.runner.now();
+  }
+
+  clientWith(token: string): Client | undefined {
+    return this.runner.deployment.clients.get(sha256(token, 'hex'));
   }
 
   submit(presentation: Presentation, client = IN_PROCESS): Promise<Answer> {
@@ -123,6 +210,14 @@ export class StatefulVerifier implements Verifier {
     return read.some((path) => path instanceof Fault && path.class === 'transient') && 'unavailable';
   }
 
+  /**
+   * Whether a new token could cure a refusal at a gate. The decision cannot say so of a faulty call, whose paths it does
+   * not read, or of a release, where it must not tell whose the instance is. There the tokens alone say.
+   */
+  async isEvident({ evident }: Passage, paths: unknown, recipient: string): Promise<boolean> {
+    return evident || (await this.recognises(paths, recipient)) === false;
+  }
+
   async report(id: string, outcome: Outcome, { identity: by } = IN_PROCESS, result?: string): Promise<Recorded> {
     checkId(id);
     const event = { type: 'report', by, ...checked(outcomeShape, { outcome }) } as const;
@@ -138,15 +233,8 @@ export class StatefulVerifier implements Verifier {
   }
 
   async dispose(signed: string): Promise<Recorded> {
-    const result = await this.runner
-      .run(({ policy, snapshot }) => {
-        const disposition = attempt(() => verifyDisposition(signed, policy));
-        // Anyone can send one that no approver signed, so that costs no write.
-        if (disposition instanceof Fault) throw disposition;
-        return disposing(disposition, signed, snapshot.sha256);
-      })
-      .catch(onlyFaults);
-    return result instanceof Fault ? { recorded: false, reason: reasonOf(result) } : result;
+    const disposed = await this.approvals.dispose(signed);
+    return disposed instanceof Fault ? { recorded: false, reason: reasonOf(disposed) } : disposed.result;
   }
 
   async holds(query: HoldQuery = {}, approver?: Viewer): Promise<{ holds: HoldSummary[]; next?: string }> {
@@ -162,19 +250,16 @@ export class StatefulVerifier implements Verifier {
     return this.runner.run(() => showing(id, approver));
   }
 
-  /** Uses up an approver's credential for one read, or says why it is no good. */
-  spendRead(signed: Signed): Promise<Fault | undefined> {
-    return this.runner.run(() => (batch) => () => spendSigned(batch, signed).then(() => undefined, onlyFaults));
-  }
-
-  async append(entries: readonly LedgerEntry[], { identity } = IN_PROCESS, asOperator = false): Promise<Appended> {
-    const offered = checked(z.array(entryShape), entries);
-    return this.runner.run((deployment) => appending(deployment, offered, identity, asOperator), true);
+  async append(entries: readonly LedgerEntry[], { identity } = IN_PROCESS): Promise<Appended> {
+    return this.ledger.append(entries, identity);
   }
 
   async reload(config: Config): Promise<void> {
-    const { deployment, options } = this.runner;
-    await this.runner.reload(new Engine(withKeyFiles(config, options.folder), deployment.engine.extensions));
+    await this.reloadWith(new Engine(withKeyFiles(config, this.runner.options.folder), this.extensions));
+  }
+
+  reloadWith(engine: Engine): Promise<void> {
+    return this.runner.reload(engine);
   }
 
   troubles(): string[] {
@@ -186,7 +271,12 @@ export class StatefulVerifier implements Verifier {
   }
 }
 
-/** @throws InputError if the configuration, one of its sources or the store is unusable */
+/** @throws InputError if an option, the configuration, one of its sources or the store is unusable */
 export async function openVerifier(options: VerifierOptions): Promise<Verifier> {
-  return StatefulVerifier.start(new Engine(withKeyFiles(options.config, options.folder ?? '.'), options), options);
+  checked(optionsShape, options);
+  const { config, folder = '.', formats, entryTypes } = options;
+  const engine = new Engine(withKeyFiles(config, folder), { formats, entryTypes });
+  const verifier = await StatefulVerifier.start(engine, options);
+  verifier.startNotifying();
+  return verifier;
 }

@@ -5,7 +5,7 @@ import { verifyLog } from '../../src/audit/verify.js';
 import { authenticator } from '../support/authenticator.js';
 import { openConsole, person, refusal } from '../support/console.js';
 import { paying, UNKNOWN_ID } from '../support/desk.js';
-import { hash, keys } from '../support/world.js';
+import { hash, keys, record } from '../support/world.js';
 
 async function waiting(options) {
   const site = await openConsole(options);
@@ -60,13 +60,34 @@ describe('a disposition', () => {
   test('without selfApproval, the user can reject and cannot approve', async () => {
     const approvers = [{ identity: 'dana', userId: 'alice', users: 'any' }];
     const { dana, id } = await waiting({ approvers, action: { selfApproval: false } });
-    expect((await dana.ask('hold', { id })).body).toMatchObject({ mayDecide: true, mayApprove: false });
+    expect((await dana.ask('hold', { id })).body).toMatchObject({
+      mayDecide: true,
+      mayApprove: false,
+      verbs: ['reject', 'defer', 'request-changes'],
+    });
     expect(await dana.dispose('approve', id)).toMatchObject(refusal(409, /other than its user/));
     expect((await dana.dispose('reject', id)).body.state).toBe('rejected');
   });
 });
 
 describe('what the page is told', () => {
+  test('the verbs that it offers are those that would be taken', async () => {
+    const approvers = ['dana', 'erin'].map((identity) => ({ identity, users: 'any' }));
+    const { dana, id, ...site } = await waiting({ approvers });
+    const erin = await site.enrolled('erin');
+    const verbs = async (who = erin) => (await who.ask('hold', { id })).body.verbs;
+    expect(await verbs()).toEqual(['approve', 'reject', 'defer', 'request-changes']);
+    expect(await verbs(await site.enrolled('olga'))).toEqual([]);
+    await dana.dispose('approve', id);
+    expect(await verbs()).toEqual(['reject']);
+    await site.remove('dana');
+    expect(await verbs()).toEqual(['approve', 'reject']);
+    await site.append(record('ceiling', { user: 'alice', level: 'none', ts: new Date(++site.clock.now * 1000) }));
+    expect(await verbs()).toEqual(['reject']);
+    await erin.dispose('reject', id);
+    expect(await verbs()).toEqual([]);
+  });
+
   test('an operator who may not decide sees no redacted field', async () => {
     const { dana, ...site } = await waiting({ action: { redact: ['pin'] } });
     const id = await site.held(undefined, paying(9, { pin: 'hidden-1234' }));

@@ -170,7 +170,7 @@ test('undefined members are dropped, and any other value that is not JSON is nam
 test('an outcome that comes too late to be recorded is logged', async () => {
   const { desk, tool, pay, approved, authority } = await guarded();
   const id = await approved();
-  const logged = vi.spyOn(desk.verifier.runner.options.log, 'error');
+  const logged = vi.spyOn(desk.verifier.log, 'error');
   tool.mockImplementation(() => (desk.clock.now += 600));
   await pay.release(id, authority());
   expect(logged).toHaveBeenCalledWith(expect.objectContaining({ id, outcome: 'executed' }), 'an outcome was refused');

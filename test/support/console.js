@@ -69,7 +69,8 @@ export async function openConsole(options = {}) {
   const metrics = new Metrics(verifier);
   const app = createService(verifier, metrics, pino({ level: 'silent' }));
   addConsole(app, verifier, metrics);
-  const url = (verifier.runner.url = await app.listen({ host: '127.0.0.1', port: 0 }));
+  const url = await app.listen({ host: '127.0.0.1', port: 0 });
+  verifier.startNotifying(url);
   onTestFinished(() => app.close());
   const origin = options.publicUrl ? new URL(options.publicUrl).origin : url.replace('127.0.0.1', 'localhost');
   const site = {

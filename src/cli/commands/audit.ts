@@ -1,13 +1,12 @@
-import { prune } from '../../audit/prune.js';
 import { type AuditRecord, DECISIONS, recordOf } from '../../audit/record.js';
-import { causesOf, matches, searchLog } from '../../audit/search.js';
+import { causesOf } from '../../audit/search.js';
 import { digestsOf } from '../../audit/snapshot.js';
-import { type Head, verifyLog } from '../../audit/verify.js';
+import type { Head } from '../../audit/verify.js';
 import { InputError } from '../../config/input-error.js';
 import type { Instant } from '../../core/inputs/instant.js';
 import { named } from '../../display/limits.js';
 import { count } from '../../display/words.js';
-import { auditPages, type AuditQuery, readInputs } from '../../store/audit.js';
+import type { AuditQuery } from '../../store/audit.js';
 import { Declined } from '../declined.js';
 import { table } from '../table.js';
 import { drained, print, printJson } from '../terminal.js';
@@ -32,9 +31,9 @@ function cells(record: AuditRecord): string[] {
 
 export function search(options: Filters & { limit: number; json?: boolean }): Promise<void> {
   const query = queryOf(options);
-  return withVerifier(options, async ({ runner: { store } }) => {
+  return withVerifier(options, async ({ audit }) => {
     const rows = [];
-    for await (const records of searchLog(store.db, query, options.limit)) {
+    for await (const records of audit.search(query, options.limit)) {
       if (options.json) for (const record of records) printJson(record, 0);
       else rows.push(...records.map(cells));
       if (!(await drained())) break;
@@ -51,15 +50,13 @@ export function search(options: Filters & { limit: number; json?: boolean }): Pr
 /** Each body is given as its exact text, so that anyone can check the chain: hash = SHA-256(previous hash + body). */
 export function exportLog(options: Filters & { inputs?: boolean }): Promise<void> {
   const query = queryOf(options);
-  return withVerifier(options, async ({ runner }) => {
-    const { db } = runner.store;
+  return withVerifier(options, async ({ audit }) => {
     const printed = new Set<string>();
-    for await (const page of auditPages(db, query, 'asc', 200)) {
-      const rows = page.filter((row) => matches(row, query));
+    for await (const rows of audit.rows(query)) {
       const digests = new Set(
         options.inputs ? rows.flatMap((row) => digestsOf(recordOf(row))).filter((digest) => !printed.has(digest)) : [],
       );
-      for (const [sha256, text = null] of await readInputs(db, [...digests])) {
+      for (const [sha256, text = null] of await audit.inputs([...digests])) {
         printed.add(sha256);
         print([JSON.stringify({ sha256, text })]);
       }
@@ -78,9 +75,7 @@ function parseHead(text: string): Head {
 
 export async function verify(options: StoreOptions & { head?: string; json?: boolean }): Promise<void> {
   const saved = options.head === undefined ? undefined : parseHead(options.head);
-  const { records, prunedThrough, head, faults } = await withVerifier(options, ({ runner: { store } }) =>
-    verifyLog(store.db, saved),
-  );
+  const { records, prunedThrough, head, faults } = await withVerifier(options, ({ audit }) => audit.verify(saved));
   if (records === 0 && faults.length === 0) throw new InputError('the log is empty, so there is nothing to vouch for');
   const whole = faults.length === 0;
   const shown = `${head.seq}:${head.hash}`;
@@ -99,11 +94,13 @@ export async function verify(options: StoreOptions & { head?: string; json?: boo
 
 export function pruneLog(options: StoreOptions & { before: string; force?: boolean }): Promise<void> {
   const before = timeOption('--before', options.before) as Instant;
-  return withVerifier(options, async ({ runner }) => {
-    const [fault] = options.force ? [] : (await verifyLog(runner.store.db)).faults;
-    if (fault !== undefined)
-      throw new Declined(`nothing was pruned, since that could hide damage: ${fault}; add --force to prune anyway`);
-    const { records, instances, inputs } = await prune(runner.store, before, operator(), () => runner.now());
+  return withVerifier(options, async ({ audit }) => {
+    const pruned = await audit.prune(before, operator(), options);
+    if ('damage' in pruned)
+      throw new Declined(
+        `nothing was pruned, since that could hide damage: ${pruned.damage}; add --force to prune anyway`,
+      );
+    const { records, instances, inputs } = pruned;
     print([`Deleted ${count(records, 'record')}, ${count(instances, 'closed hold')} and ${count(inputs, 'input')}.`]);
   });
 }

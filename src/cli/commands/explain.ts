@@ -1,5 +1,5 @@
 // `explain` and `replay`.
-import { explanationOf } from '../../audit/explanation.js';
+import type { Explanation } from '../../audit/explanation.js';
 import { type AuditRecord, recordOf } from '../../audit/record.js';
 import { replay as replayRecord } from '../../audit/replay.js';
 import { InputError } from '../../config/input-error.js';
@@ -8,16 +8,13 @@ import { indentJson } from '../../display/arguments.js';
 import { named } from '../../display/limits.js';
 import { writeJson } from '../../encoding/json-writer.js';
 import { quote } from '../../encoding/text.js';
-import { auditPages, readAuditRow } from '../../store/audit.js';
-import type { Db } from '../../store/tables.js';
 import { Declined } from '../declined.js';
 import { drained, type Line, note, print, printJson } from '../terminal.js';
 import { decisionSpan, field, pathTree, reasonLines, verdictSpan } from '../tree.js';
 import { type StoreOptions, withVerifier } from './store.js';
 
-async function explanation(db: Db, record: AuditRecord): Promise<Line[]> {
+function explanation(record: AuditRecord, { facts, arguments: args, paths }: Explanation): Line[] {
   const { decision, kind, capability, at, reason } = record;
-  const { facts, arguments: args, paths } = await explanationOf(db, record);
   const argumentLines = args === undefined ? [] : args === null ? ['not kept'] : indentJson(args);
   return [
     [decisionSpan(decision), `  ${kind}`, ['bold', capability === undefined ? '' : ` ${named(capability)}`], `, ${at}`],
@@ -39,16 +36,15 @@ async function explanation(db: Db, record: AuditRecord): Promise<Line[]> {
 }
 
 export function explain(reference: string, options: StoreOptions & { json?: boolean }): Promise<void> {
-  return withVerifier(options, async ({ runner }) => {
-    const { db } = runner.store;
-    const row = await readAuditRow(db, reference);
+  return withVerifier(options, async ({ audit }) => {
+    const show = async (record: AuditRecord): Promise<void> =>
+      options.json ? printJson(record, 0) : print(explanation(record, await audit.explain(record)));
+    const one = await audit.record(reference);
+    if (one) return show(one);
     let found = false;
-    for await (const page of row ? [[row]] : auditPages(db, { instance: reference }, 'asc', 100)) {
+    for await (const page of audit.rows({ instance: reference })) {
       found = true;
-      for (const record of page.map(recordOf)) {
-        if (options.json) printJson(record, 0);
-        else print(await explanation(db, record));
-      }
+      for (const row of page) await show(recordOf(row));
       if (!(await drained())) return;
     }
     if (!found) throw new InputError(`the log has no record or hold ${quote(reference)}`);
@@ -56,12 +52,10 @@ export function explain(reference: string, options: StoreOptions & { json?: bool
 }
 
 export function replay(reference: string, options: StoreOptions & { export?: boolean }): Promise<void> {
-  return withVerifier(options, async ({ runner }, extensions) => {
-    const { db } = runner.store;
-    const row = await readAuditRow(db, reference);
-    if (!row) throw new InputError(`the log has no record ${quote(reference)}`);
-    const record = recordOf(row);
-    const { decision, gaps, differences, caseDecision, case: exported } = await replayRecord(db, record, extensions);
+  return withVerifier(options, async ({ audit }) => {
+    const record = await audit.record(reference);
+    if (!record) throw new InputError(`the log has no record ${quote(reference)}`);
+    const { decision, gaps, differences, caseDecision, case: exported } = await audit.replay(record, replayRecord);
     note(...gaps.map((gap) => `note: ${gap}`));
     if (options.export && !exported) throw new Declined('this release named no hold and no call, so there is no case');
     if (options.export) print(indentJson(writeJson(exported)));

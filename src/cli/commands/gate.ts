@@ -30,10 +30,8 @@ type GateOptions = ServerOptions & { upstream?: string; wait?: number };
 
 const GRACE_MS = 10_000;
 
-function credentialsOf({ engine, folder }: ConfigFile): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(engine.config.gate.headers).map(([name, secret]) => [name, readSecret(secret, folder)]),
-  );
+function credentialsOf({ headers }: GateConfig, folder: string): Record<string, string> {
+  return Object.fromEntries(Object.entries(headers).map(([name, secret]) => [name, readSecret(secret, folder)]));
 }
 
 function secretsOf({ engine: { config } }: ConfigFile): Secret[] {
@@ -64,7 +62,7 @@ function checker(): (file: ConfigFile) => void {
     const fixed = JSON.stringify([recipients, gate.upstream, gate.routes === undefined]);
     if ((first ??= fixed) !== fixed)
       throw new InputError('the recipient and the upstream cannot change without a restart');
-    credentialsOf(file);
+    credentialsOf(file.engine.config.gate, file.folder);
   };
 }
 
@@ -72,7 +70,7 @@ class Parts {
   readonly app;
   readonly site;
   readonly enforcer;
-  private read: { engine: unknown; headers: Record<string, string> } | undefined;
+  private read: { reloads: number; headers: Record<string, string> } | undefined;
 
   constructor(
     readonly running: Running,
@@ -89,16 +87,16 @@ class Parts {
   }
 
   readonly config = (): GateConfig => {
-    const { gate } = this.running.verifier.runner.deployment.engine.config;
+    const { gate } = this.running.verifier.config;
     return this.options.wait === undefined ? gate : { ...gate, wait: this.options.wait };
   };
 
   /** Its credentials are read again at each reload. */
   upstream(url: string): HttpUpstream {
     return new HttpUpstream(url, () => {
-      const { trust, deployment } = this.running.verifier.runner;
-      if (this.read?.engine !== trust)
-        this.read = { engine: trust, headers: credentialsOf({ ...this.running.file, engine: deployment.engine }) };
+      const { reloads, config } = this.running.verifier;
+      if (this.read?.reloads !== reloads)
+        this.read = { reloads, headers: credentialsOf(config.gate, this.running.file.folder) };
       return this.read.headers;
     });
   }

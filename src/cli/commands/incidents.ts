@@ -10,7 +10,6 @@ import { readSource } from '../../files/source.js';
 import { decodeJws } from '../../formats/jws.js';
 import { thumbprintOf } from '../../issue/keys.js';
 import { type IncidentDraft, signRecord } from '../../issue/records.js';
-import { checkAim } from '../../verifier/incidents.js';
 import { Service } from '../service.js';
 import { print } from '../terminal.js';
 
@@ -36,14 +35,13 @@ async function send(draft: IncidentDraft, options: Options, meant?: string): Pro
     await service.ask('/v1/incidents', { body: { record, envelope, domain: meant } });
     return sha256(record, 'hex');
   }
-  const [{ withVerifier }, { appendAll, domainOfKey }] = await Promise.all([
+  const [{ operator, withVerifier }, { checkAppended, signerOf }] = await Promise.all([
     import('./store.js'),
     import('./ledger.js'),
   ]);
   return withVerifier(options, async (verifier) => {
-    const entry = sign(domainOfKey(verifier, key).issuer, new Date());
-    checkAim(entry.record, entry.domain, meant, verifier.runner.deployment.policy);
-    await appendAll(verifier, [entry]);
+    const entry = sign(signerOf(verifier, key).domain.issuer, new Date());
+    checkAppended(await verifier.ledger.appendIncident(entry, meant, operator()));
     return sha256(entry.record, 'hex');
   });
 }

@@ -2,10 +2,11 @@
 import { InputError } from '../../config/input-error.js';
 import type { LedgerEntry } from '../../core/grants/ledger.js';
 import { named } from '../../display/limits.js';
-import { count } from '../../display/words.js';
+import { count, describeLevel } from '../../display/words.js';
 import { parseLedger } from '../../files/ledger-file.js';
 import { readSource } from '../../files/source.js';
-import { type GrantFilter, listGrants, listIncidents } from '../../verifier/ledger-listing.js';
+import type { Appended } from '../../verifier/api.js';
+import type { GrantFilter } from '../../verifier/ledger-listing.js';
 import type { StatefulVerifier } from '../../verifier/verifier.js';
 import { Declined } from '../declined.js';
 import { table } from '../table.js';
@@ -20,11 +21,11 @@ const cell = (name: string | undefined): string => (name === undefined ? '*' : n
 export function grants(options: StoreOptions & GrantFilter & { json?: boolean }): Promise<void> {
   return withVerifier(options, async (verifier) => {
     let pages = 0;
-    for await (const page of listGrants(verifier.runner, options)) {
+    for await (const { grants: page } of verifier.ledger.grants(options)) {
       const rows = page.map(
         ({ domain, principal: { agentId, skill, user, tier }, actionClass, level, until, quarantined }) => [
           ...[agentId, skill, user, tier, actionClass, domain].map(named),
-          quarantined === undefined ? (level ?? 'not yet in effect') : `quarantined: ${quarantined}`,
+          quarantined === undefined ? describeLevel(level) : `quarantined: ${quarantined}`,
           until ?? '',
         ],
       );
@@ -37,7 +38,7 @@ export function grants(options: StoreOptions & GrantFilter & { json?: boolean })
         );
       if (!(await drained())) return;
     }
-    const incidents = await listIncidents(verifier.runner, options);
+    const incidents = await verifier.ledger.incidents(options);
     if (options.json) return incidents.forEach((incident) => printJson(incident, 0));
     if (pages === 0) print(['No grant has a record.']);
     const rows = incidents.map((incident) => {
@@ -55,16 +56,16 @@ export function grants(options: StoreOptions & GrantFilter & { json?: boolean })
   });
 }
 
-export async function appendAll(verifier: StatefulVerifier, entries: readonly LedgerEntry[]): Promise<void> {
-  const result = await verifier.append(
-    entries.map(({ domain, record, envelope }) => ({ domain, record, envelope })),
-    { identity: operator() },
-    true,
+export function checkAppended(result: Appended, entries = 1): void {
+  if (result.appended) return;
+  throw new Declined(
+    `nothing was appended: ${entries > 1 ? `entry ${result.index + 1}: ` : ''}${result.reason.message}`,
   );
-  if (!result.appended)
-    throw new Declined(
-      `nothing was appended: ${entries.length > 1 ? `entry ${result.index + 1}: ` : ''}${result.reason.message}`,
-    );
+}
+
+export async function appendAll({ ledger }: StatefulVerifier, entries: readonly LedgerEntry[]): Promise<void> {
+  const offered = entries.map(({ domain, record, envelope }) => ({ domain, record, envelope }));
+  checkAppended(await ledger.append(offered, operator(), { asOperator: true }), entries.length);
 }
 
 export async function append(file: string, options: StoreOptions): Promise<void> {
@@ -75,12 +76,8 @@ export async function append(file: string, options: StoreOptions): Promise<void>
   print([`Appended ${count(entries.length, 'record')}.`]);
 }
 
-/** A key signs records for one domain at most. */
-export function domainOfKey({ runner }: StatefulVerifier, jwk: Jwk): Domain & { signer: RoleKey } {
-  const thumbprint = thumbprintOf(jwk);
-  for (const domain of runner.deployment.policy.domains.values()) {
-    const signer = domain.keys.find(({ key, signs }) => key.thumbprint === thumbprint && signs.includes('records'));
-    if (signer) return { ...domain, signer };
-  }
+export function signerOf({ ledger }: StatefulVerifier, jwk: Jwk): { domain: Domain; signer: RoleKey } {
+  const found = ledger.signerWith(thumbprintOf(jwk));
+  if (found) return found;
   throw new InputError('--key: the configuration lists this key for the records of no domain');
 }

@@ -1,13 +1,9 @@
 // `passkeys enrol`, `list` and `remove`.
-import { randomBytes } from 'node:crypto';
 import { InputError } from '../../config/input-error.js';
 import { formatInstant, SECOND } from '../../core/inputs/instant.js';
-import { sha256 } from '../../crypto/hash.js';
 import { named } from '../../display/limits.js';
 import { count, describeEnd } from '../../display/words.js';
 import { quote } from '../../encoding/text.js';
-import { listPasskeys } from '../../store/passkeys.js';
-import { inviting, isNamed, removing } from '../../verifier/jobs/passkeys.js';
 import { consoleUrl, passkeyTrouble } from '../../wire/console-address.js';
 import { Declined } from '../declined.js';
 import { table } from '../table.js';
@@ -21,18 +17,17 @@ export function enrol(identity: string, options: StoreOptions & { validFor: numb
   if (validFor > LONGEST_SECONDS) throw new InputError('--valid-for is at most 7d');
   return withVerifier(
     options,
-    async ({ runner }) => {
-      if (!isNamed(identity, runner.deployment))
+    async (verifier) => {
+      const secret = await verifier.passkeys.invite(identity, validFor * SECOND, operator());
+      if (secret === undefined)
         throw new InputError(
           `${quote(identity)} is among neither the active "approvers" nor the "operators"; an approver with a key also needs "passkeys: true"`,
         );
-      const secret = randomBytes(32).toString('base64url');
-      await runner.run(() => inviting(identity, sha256(secret), validFor * SECOND, operator()));
-      const now = runner.now();
+      const now = verifier.now();
       note(
         `Give this link to ${named(identity)}, and to no agent. It works once, until ${describeEnd(now + validFor * SECOND, now)}.`,
       );
-      const base = runner.deployment.engine.config.publicUrl ?? `http://localhost:${port}`;
+      const base = verifier.baseUrl ?? `http://localhost:${port}`;
       const trouble = passkeyTrouble(base);
       if (trouble !== undefined) note(`warning: ${trouble}`);
       // After the #, which a browser never sends, so no proxy logs it.
@@ -43,10 +38,10 @@ export function enrol(identity: string, options: StoreOptions & { validFor: numb
 }
 
 export function list(options: StoreOptions & { json?: boolean }): Promise<void> {
-  return withVerifier(options, async ({ runner }) => {
-    const passkeys = (await listPasskeys(runner.store.db)).map(({ identity, id, rpId, enrolledAt, removedSeq }) => ({
+  return withVerifier(options, async (verifier) => {
+    const passkeys = (await verifier.passkeys.list()).map(({ identity, id, rpId, enrolledAt, state }) => ({
       identity,
-      state: removedSeq !== null ? 'removed' : isNamed(identity, runner.deployment) ? 'active' : 'not configured',
+      state,
       host: rpId,
       enrolledAt: formatInstant(enrolledAt),
       id,
@@ -64,8 +59,8 @@ export function list(options: StoreOptions & { json?: boolean }): Promise<void> 
 }
 
 export function remove(identity: string, options: StoreOptions & { id?: string }): Promise<void> {
-  return withVerifier(options, async ({ runner }) => {
-    const { passkeys, links } = await runner.run(() => removing(identity, options.id, operator()));
+  return withVerifier(options, async (verifier) => {
+    const { passkeys, links } = await verifier.passkeys.remove(identity, options.id, operator());
     if (passkeys + links === 0)
       throw new Declined(
         `${quote(identity)} has no ${options.id === undefined ? 'passkey and no open link' : 'such passkey'}`,
@@ -76,11 +71,7 @@ export function remove(identity: string, options: StoreOptions & { id?: string }
         ` Removed ${count(passkeys, 'passkey')} and ${count(links, 'open link')}. What they approved can no longer be released.`,
       ],
     ]);
-    if (
-      runner.deployment.policy.approvers.some(
-        (entry) => entry.identity === identity && entry.key && entry.state === 'active',
-      )
-    )
+    if (verifier.policy.approvers.some((entry) => entry.identity === identity && entry.key && entry.state === 'active'))
       note(`note: ${named(identity)} also has a key in the configuration, which still signs`);
   });
 }

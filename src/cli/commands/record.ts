@@ -149,15 +149,12 @@ export async function record(type: RecordDraft['recordType'], options: Options):
   };
 
   const toStore = async (verifier: StatefulVerifier): Promise<LedgerEntry> => {
-    const [{ ledgersAbout }, { appendAll }] = await Promise.all([
-      import('../../verifier/ledger-listing.js'),
-      import('./ledger.js'),
-    ]);
+    const { appendAll } = await import('./ledger.js');
     const { agent: agentId, skill, user, tier } = options;
     const subjects = GRANT_TYPES.some((name) => name === type)
       ? [grantSubject({ agentId, skill, user, tier }, options.class)]
       : [];
-    const entry = sign((await ledgersAbout(verifier.runner, subjects)).get(domain.issuer));
+    const entry = sign(await verifier.ledger.about(domain.issuer, subjects));
     await appendAll(verifier, [entry]);
     return entry;
   };

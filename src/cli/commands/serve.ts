@@ -59,7 +59,7 @@ async function runOne(
   };
   const file = load();
   const stopped = isWorker ? Promise.race([stopSignal(), toldToStop()]) : stopSignal();
-  const verifier = await StatefulVerifier.start(file.engine, { folder: file.folder, log, willListen: true });
+  const verifier = await StatefulVerifier.start(file.engine, { folder: file.folder, log });
   const metrics = new Metrics(verifier);
 
   const reload = async (): Promise<void> => {
@@ -70,9 +70,9 @@ async function runOne(
       if (asked.requestBytes !== built.requestBytes)
         throw new InputError('"limits.requestBytes" cannot change without a restart');
       if (asked.pathBytes > built.pathBytes) throw new InputError('"limits.pathBytes" cannot grow without a restart');
-      await verifier.runner.reload(engine);
+      await verifier.reloadWith(engine);
       metrics.reloaded.set(1);
-      log.info({ config: verifier.runner.deployment.snapshot.sha256 }, 'the configuration was reloaded');
+      log.info({ config: verifier.configDigest }, 'the configuration was reloaded');
     } catch (error) {
       metrics.reloaded.set(0);
       log.error({ cause: (error as Error).message }, 'the configuration was not reloaded, and the old one stays');
@@ -85,8 +85,9 @@ async function runOne(
     log.info({ ...file.engine.config.clock }, 'the clock that supplies the evaluation instant');
     server = await build({ verifier, metrics, log, file });
     addConsole(server.app, verifier, metrics);
-    const url = (verifier.runner.url = await listen(server.app, options, log));
-    const base = verifier.runner.base as string;
+    const url = await listen(server.app, options, log);
+    verifier.startNotifying(url);
+    const base = verifier.baseUrl as string;
     log.info({ console: consoleUrl(base) }, 'the console is served');
     const trouble = passkeyTrouble(base);
     if (trouble !== undefined && file.engine.policy.approvers.some(({ passkeys }) => passkeys)) log.warn({}, trouble);

@@ -2,15 +2,12 @@
 import { checked } from '../../config/input-error.js';
 import { type Instant, SECOND } from '../../core/inputs/instant.js';
 import { parseDuration } from '../../encoding/duration.js';
-import type { Extensions } from '../../evaluator/extensions.js';
 import { instant } from '../../evaluator/shapes.js';
 import { loadConfig } from '../../files/config-file.js';
-import { Store } from '../../store/store.js';
 import type { Log } from '../../verifier/api.js';
 import { StatefulVerifier } from '../../verifier/verifier.js';
 import { note } from '../terminal.js';
 import { loadPlugins } from './plugins.js';
-import { Runner } from '../../verifier/runner.js';
 import { account } from '../account.js';
 
 export interface StoreOptions {
@@ -23,15 +20,14 @@ const LOG: Log = { info: () => undefined, warn, error: warn };
 
 export async function withVerifier<T>(
   { config, plugin }: StoreOptions,
-  use: (verifier: StatefulVerifier, extensions: Extensions) => Promise<T>,
+  use: (verifier: StatefulVerifier) => Promise<T>,
   { create = false } = {},
 ): Promise<T> {
   const extensions = await loadPlugins(plugin);
   const { engine, folder } = loadConfig(config, extensions);
-  const store = await Store.open(engine.config.store, { folder, create });
-  const verifier = new StatefulVerifier(new Runner(engine, store, { folder, clock: () => new Date(), log: LOG }));
+  const verifier = await StatefulVerifier.attach(engine, { folder, log: LOG, create });
   try {
-    return await use(verifier, extensions);
+    return await use(verifier);
   } finally {
     await verifier.close();
   }

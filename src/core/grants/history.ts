@@ -1,4 +1,4 @@
-import { fail } from '../fault.js';
+import { fail, Fault } from '../fault.js';
 import { type Duration, formatInstant, type Instant } from '../inputs/instant.js';
 import { type Level, lowest } from './level.js';
 import type { GrantRecord } from './record.js';
@@ -94,6 +94,14 @@ export class GrantHistory {
       raises ? { ...before, level: to, cap: 'out-of-loop', term, lapseDue: false } : lowered(before, record),
     );
     this.records.push(record);
+  }
+
+  /** A restart raises, so it does not apply early, and until then the grant has no baseline either. */
+  quarantineAt(instant: Instant): Fault | undefined {
+    const first = this.records[0];
+    if (first?.type !== 'restart' || instant >= first.ts) return undefined;
+    const cause = `the grant is quarantined until its restart at ${formatInstant(first.ts)}`;
+    return new Fault('grant_quarantined', cause, { record: 'restart' });
   }
 
   /** A record applies from its time, and one that lowers the level applies early by the skew. */

@@ -24,12 +24,8 @@ export function pathLevel(chain: Chain, actionClass: string, ledger: Ledger, ins
 
     const history = ledger.grant(grantSubject(subjects, actionClass));
     if (history instanceof Fault) fail('grant_quarantined', `the grant is quarantined: ${history.message}`);
-    const first = history?.records[0];
-    // A restart raises, so it does not apply early, and until then the grant has no baseline either.
-    if (first?.type === 'restart' && instant < first.ts) {
-      const cause = `the grant is quarantined until its restart at ${formatInstant(first.ts)}`;
-      fail('grant_quarantined', cause, { record: 'restart' });
-    }
+    const awaited = history?.quarantineAt(instant);
+    if (awaited) throw awaited;
     const standing = history?.standingAt(instant, skew);
     const own = standing?.level ?? (index === 0 ? domain.baseline.get(actionClass) : level);
     if (!own) fail('no_grant', `the root's principal has no grant for ${quote(actionClass)}`);

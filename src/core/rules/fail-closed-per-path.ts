@@ -10,7 +10,7 @@ import type { Call } from '../inputs/call.js';
 import { checkLifetimes, checkProofAge, type Instant } from '../inputs/instant.js';
 import { endsIn, samePrincipal } from '../inputs/principal.js';
 import { Work } from '../limits.js';
-import type { Path, Proof } from '../path.js';
+import type { Hop, Path, Proof } from '../path.js';
 import type { Policy } from '../policy.js';
 import type { State } from '../state.js';
 import { checkStatus, requireStatusLists } from '../status.js';
@@ -35,20 +35,31 @@ export interface ValidPath {
   readonly debits: readonly Debit[];
 }
 
+/** The part of examining a path that needs no call: it can be evaluated, holds now, and was made for `recipient`. */
+export function examineTokens(
+  { format, domain, links, proof }: Path,
+  recipient: string,
+  instant: Instant,
+  policy: Policy,
+): { hops: Hop[]; proof: Proof | undefined } {
+  const hops = links.map((link) => link.hop);
+  checkEvaluable(hops);
+  checkLifetimes(hops, instant, policy.skew);
+  if (proof instanceof Fault) throw proof;
+  if (proof) checkProofAge(proof, instant);
+  const names = [recipient, ...(domain.audiences.get(recipient) ?? [])];
+  if (!format.addresses(hops, names, proof)) {
+    fail('audience_mismatch', `the path was not made for ${quote(recipient)}`);
+  }
+  return { hops, proof };
+}
+
 /** Judges what needs no stored state. Each path has its own catch and its own count of work. */
 export function examinePath(path: Path | Fault, { call, instant, policy }: Inputs): Candidate | Fault {
   if (path instanceof Fault) return path;
   return attempt(() => {
-    const { format, domain, leaf, proof } = path;
-    const hops = path.links.map((link) => link.hop);
-    checkEvaluable(hops);
-    checkLifetimes(hops, instant, policy.skew);
-    if (proof instanceof Fault) throw proof;
-    if (proof) checkProofAge(proof, instant);
-    const names = [call.recipient, ...(domain.audiences.get(call.recipient) ?? [])];
-    if (!format.addresses(hops, names, proof)) {
-      fail('audience_mismatch', `the path was not made for ${quote(call.recipient)}`);
-    }
+    const { format, domain, leaf } = path;
+    const { hops, proof } = examineTokens(path, call.recipient, instant, policy);
     if (call.principal && !samePrincipal(call.principal, leaf.principal)) {
       fail('principal_mismatch', 'the path ends in another principal than the call names');
     }

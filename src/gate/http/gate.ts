@@ -98,7 +98,7 @@ async function forward(
     const stored = (): string => JSON.stringify({ status, headers: kept, body: bytes.toString('base64') });
     return { outcome: outcomeOf(status), value: { status, headers: kept, body: bytes }, kept: stored };
   } catch (error) {
-    enforcer.verifier.runner.options.log.warn(
+    enforcer.verifier.log.warn(
       { capability: call.capability, id, cause: (error as Error).message },
       'the upstream gave no answer',
     );

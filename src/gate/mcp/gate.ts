@@ -6,7 +6,6 @@ import { JsonText, jsonText } from '../../encoding/json-parser.js';
 import { Verbatim, writeJson } from '../../encoding/json-writer.js';
 import { resolve } from '../../encoding/pointer.js';
 import type { Metrics } from '../../service/metrics.js';
-import { readInstance } from '../../store/instances.js';
 import { DECISION_META, JUDGED_METHODS } from '../../wire/names.js';
 import type { Asked, Authority, Enforced, Enforcer, Permitted, Ran } from '../enforcer.js';
 import { NotSent } from '../upstream-http.js';
@@ -171,17 +170,14 @@ export class McpGate {
   }
 
   private declares(capability: string): boolean {
-    return this.parts.enforcer.verifier.runner.deployment.policy.actions.has(capability);
+    return this.parts.enforcer.verifier.policy.actions.has(capability);
   }
 
   private async server(): Promise<Connection> {
     try {
       return await this.parts.supervisor.ready();
     } catch (error) {
-      this.parts.enforcer.verifier.runner.options.log.error(
-        { cause: (error as Error).message },
-        'the MCP server cannot be reached',
-      );
+      this.parts.enforcer.verifier.log.error({ cause: (error as Error).message }, 'the MCP server cannot be reached');
       throw new RpcError(CODES.internal, 'Nothing ran: the MCP server is unavailable. Try again shortly.');
     }
   }
@@ -280,14 +276,14 @@ export class McpGate {
   }
 
   private async task(id: string): Promise<object> {
-    const { runner } = this.parts.enforcer.verifier;
-    const { summary } = (await readInstance(runner.store.db, id)) ?? {};
+    const { verifier } = this.parts.enforcer;
+    const summary = await verifier.approvals.summary(id);
     if (!summary) throw new RpcError(CODES.internal, NOT_AVAILABLE);
     const ttlMs = Math.ceil((summary.expiresAt - summary.heldAt) / 1000);
     return {
       taskId: id,
       createdAt: formatInstant(summary.heldAt),
-      lastUpdatedAt: formatInstant(runner.now()),
+      lastUpdatedAt: formatInstant(verifier.now()),
       ttlMs,
       pollIntervalMs: POLL_MS,
     };
@@ -311,7 +307,7 @@ export class McpGate {
       if (resultType !== 'complete') throw new Error('the server asked for more, which the gate does not pass on');
       return { outcome: outcomeOf(reply), value: reply, kept: () => keptText(reply) };
     } catch (error) {
-      this.parts.enforcer.verifier.runner.options.log.warn(
+      this.parts.enforcer.verifier.log.warn(
         { capability, id, cause: (error as Error).message },
         'the MCP server gave no answer',
       );

@@ -124,8 +124,7 @@ export function addMcpOverHttp(app: FastifyInstance, gate: McpGate, site: Site, 
     if (enforced?.decision === 'refuse') {
       // MCP clients answer 401 by logging in again, so it is only for a fault that a new token could cure.
       const { evident, ...refusal } = enforced;
-      if (evident || (await verifier.recognises(paths, recipient)) === false)
-        return site.challenge(request, reply, refusal);
+      if (evident) return site.challenge(request, reply, refusal);
     }
     return send(method === 'initialize' ? reply.header('mcp-session-id', randomUUID()) : reply, 200, text);
   }

@@ -11,13 +11,11 @@ import { type FrozenCall, rootKey } from '../../core/approvals/frozen-call.js';
 import type { ReleaseDecision } from '../../core/approvals/release.js';
 import { budgetKey } from '../../core/budgets.js';
 import { type Examination, examine, type Reading } from '../../core/decide.js';
-import { attempt, fail, Fault } from '../../core/fault.js';
-import { checkArguments, type PresentedCall, writeArguments } from '../../core/inputs/call.js';
+import { fail, Fault } from '../../core/fault.js';
 import { formatInstant, type Instant } from '../../core/inputs/instant.js';
 import { listNeeds, proofsToSpend } from '../../core/needs.js';
 import type { Path } from '../../core/path.js';
 import type { Domain, Policy } from '../../core/policy.js';
-import { JsonText, jsonText } from '../../encoding/json-parser.js';
 import { quote } from '../../encoding/text.js';
 import { reasonOf, verdictOf } from '../../evaluator/result.js';
 import type { StoredInstance } from '../../store/instances.js';
@@ -28,14 +26,7 @@ import type { Admit } from '../../evaluator/engine.js';
 import type { HeldList } from '../trust.js';
 import { proofKey, type State } from '../../core/state.js';
 import type { StatusReference } from '../../core/status.js';
-
-/** One request's way through a gate, which may take a hold and then a release. The verifier fills it in. */
-export interface Passage {
-  /** The proofs that its hold spent. */
-  readonly spent: Set<string>;
-  /** It was refused for faults that its caller could work out alone. */
-  evident: boolean;
-}
+import type { Passage } from '../passage.js';
 
 /** A request, read and verified before the lock is taken. Nothing in it can be changed by the caller afterwards. */
 export interface Arrival {
@@ -44,13 +35,6 @@ export interface Arrival {
   readonly reading: Reading;
   readonly kept: KeptPresentation;
   readonly contents: readonly Content[];
-}
-
-/** A program could change its own object while the decision waits, so the arguments are turned into text at once. */
-export function asSent<Call extends PresentedCall>(call: Call, { limits }: Policy): Call {
-  if (call.arguments instanceof JsonText) return call;
-  const read = attempt(() => checkArguments(call.arguments, limits));
-  return read instanceof Fault ? call : { ...call, arguments: jsonText(writeArguments(read)) };
 }
 
 export function admitting({ identity, recipients, capabilities }: Client): Admit {

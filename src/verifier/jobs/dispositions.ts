@@ -1,6 +1,7 @@
 // What people and enforcement points say about an instance: dispositions, outcomes and settlements.
 import type { AuditEvent } from '../../audit/record.js';
 import { checkDisposition, checkEntitled, type Disposition, type Signed } from '../../core/approvals/approvers.js';
+import { afterDisposition } from '../../core/approvals/dispositions.js';
 import { fail, Fault } from '../../core/fault.js';
 import { checkProofAge } from '../../core/inputs/instant.js';
 import { type Event, isOpen, transition } from '../../core/rules/consumption.js';
@@ -90,19 +91,13 @@ export function disposing(disposition: Disposition, signed: string, config: stri
     if (!frozen) throw unknownInstance();
     checkDisposition(disposition, frozen.call, frozen.digest, policy);
     await spendSigned(batch, disposition);
-    if (verb !== 'reject' && isOpen(instance) && (await hasBeenTouched(batch, frozen.call))) {
-      fail('authority_touched', 'its authority has been lowered since the hold, so it can only be rejected or expire');
-    }
-    // An approval whose approver has been removed counts for nothing, so another may take its place.
+    // Each costs reads, so it is looked up only for the verbs on which it bears.
+    const touched = verb !== 'reject' && isOpen(instance) && (await hasBeenTouched(batch, frozen.call));
     const lapsed =
       verb === 'approve' &&
       instance.state === 'approved' &&
       (await approverOf(batch.db, instance.approval, frozen, policy)) instanceof Fault;
-    return transition(
-      lapsed ? { ...instance, state: 'pending' } : instance,
-      { type: verb, signed, note },
-      batch.instant,
-    );
+    return afterDisposition(instance, { type: verb, signed, note }, { touched, lapsed }, batch.instant);
   };
   return moving(disposition.instance, event, move, (summary, policy) => checkEntitled(disposition, summary, policy));
 }

@@ -2,7 +2,7 @@
 import { approverOf } from '../../approvers/signatures.js';
 import { Fault } from '../../core/fault.js';
 import { recordOf } from '../../audit/record.js';
-import { entitled, type Signed } from '../../core/approvals/approvers.js';
+import { entitled } from '../../core/approvals/approvers.js';
 import { formatInstant, type Instant } from '../../core/inputs/instant.js';
 import { aged, isOpen, VERBS } from '../../core/rules/consumption.js';
 import { dispositionRows } from '../../store/audit.js';
@@ -15,11 +15,9 @@ import {
 } from '../../store/instances.js';
 import type { Db } from '../../store/tables.js';
 import type { Policy } from '../../core/policy.js';
-import type { HoldDetail, HoldQuery, HoldSummary } from '../api.js';
+import type { HoldDetail, HoldQuery, HoldSummary, Viewer } from '../api.js';
 import type { Job } from '../committer.js';
 import { currentInstance, hasBeenTouched } from './instances.js';
-
-export type Viewer = Pick<Signed, 'entries'>;
 
 const PAGE = 100;
 const EARLIER = 5;

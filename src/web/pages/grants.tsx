@@ -2,7 +2,7 @@
 import type { JSX } from 'preact';
 import type { Instant } from '../../core/inputs/instant.js';
 import { named } from '../../display/limits.js';
-import { describePrincipal } from '../../display/words.js';
+import { describeLevel, describePrincipal } from '../../display/words.js';
 import type { ListedGrant, ListedIncident } from '../../verifier/ledger-listing.js';
 import { Badge, Filters, Heading, instantOf, Loaded, Notice, Pager, Time } from '../parts.js';
 import type { Query } from '../router.js';
@@ -42,7 +42,7 @@ function Grant({
         <h2>
           <Text>{named(actionClass)}</Text>
         </h2>
-        <Badge>{quarantined === undefined ? (level ?? 'lapsed') : 'quarantined'}</Badge>
+        <Badge>{quarantined === undefined ? describeLevel(level) : 'quarantined'}</Badge>
       </header>
       <p class="quiet">
         <Text>{describePrincipal(principal)}</Text> in <Text>{named(domain)}</Text>

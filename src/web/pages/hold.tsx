@@ -2,7 +2,6 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { FrozenCall } from '../../core/approvals/frozen-call.js';
-import type { Verb } from '../../core/rules/consumption.js';
 import { named } from '../../display/limits.js';
 import { Arguments } from '../arguments.js';
 import { Authority } from '../authority.js';
@@ -37,13 +36,6 @@ async function load(id: string, before: Shown | undefined): Promise<Shown> {
   if (before) return { ...before, hold };
   const text = hold.frozen as string;
   return { hold, call: JSON.parse(text) as FrozenCall, digest: await hexDigest(text) };
-}
-
-function verbsFor({ mayDecide, mayApprove, state, touched, lapsed }: Shown['hold']): readonly Verb[] {
-  if (!mayDecide || (state !== 'pending' && state !== 'approved')) return [];
-  if (touched) return ['reject'];
-  const approve: Verb[] = mayApprove && (state === 'pending' || lapsed) ? ['approve'] : [];
-  return [...approve, 'reject', ...(state === 'pending' ? (['defer', 'request-changes'] as const) : [])];
 }
 
 function Warnings({ hold }: Pick<Shown, 'hold'>): JSX.Element {
@@ -94,7 +86,7 @@ function Call({
   const [[folded, setFolded], [all, setAll]] = [useState(0), useState(false)];
   const folds = useMemo(() => ({ all, count: (change: number) => setFolded((before) => before + change) }), [all]);
   const { capability, recipient, principal, authority } = call;
-  const { material } = hold;
+  const { material, verbs } = hold;
   const pointers = material === 'all' ? material : material.map(({ at }) => at);
   const [root, leaf] = [authority.hops[0], authority.hops.at(-1)];
   const name = (text: string): JSX.Element => <Text>{named(text)}</Text>;
@@ -103,7 +95,6 @@ function Call({
       {name(principal[attribute])} {leaf?.claimed.includes(attribute) && <Badge tone="wary">holder’s claim</Badge>}
     </>
   );
-  const verbs = verbsFor(hold);
   const isOpen = hold.state === 'pending' || hold.state === 'approved';
   return (
     <Folds.Provider value={folds}>
