@@ -78,7 +78,8 @@ test('a running verifier stores again what a prune took from it', async () => {
 test('a log longer than one transaction is pruned, but not past a newer record from another clock', async () => {
   const { verifier, ask, submit, clock, operator } = await logging();
   const junk = { ...ask(), paths: [] };
-  for (let count = 0; count < 3; count++) await Promise.all(Array.from({ length: 700 }, () => verifier.submit(junk)));
+  // Fewer at once than a batch holds, or a slow machine would turn some away as overload.
+  for (let count = 0; count < 10; count++) await Promise.all(Array.from({ length: 210 }, () => verifier.submit(junk)));
   for (const now of [NOW + 100, NOW]) {
     clock.now = now;
     await submit();
