@@ -6,7 +6,7 @@ import ts from 'typescript-eslint';
 const IMPURE = 'The core is pure: time and randomness are inputs.';
 
 export default defineConfig(
-  { ignores: ['dist', 'coverage', 'reports'] },
+  { ignores: ['build', 'dist', 'coverage', 'reports'] },
   { extends: [js.configs.recommended, ts.configs.recommended], languageOptions: { globals: globals.node } },
   {
     files: ['src/**/*.{ts,tsx}'],

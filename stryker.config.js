@@ -14,7 +14,7 @@ export default {
   reporters: ['json', 'progress-append-only'],
   jsonReporter: { fileName: process.env.MUTATION_REPORT ?? 'reports/mutation.json' },
   tempDirName: 'reports/sandboxes',
-  ignorePatterns: ['/reports', '/dist'],
+  ignorePatterns: ['/reports', '/build', '/dist'],
   disableTypeChecks: false,
   warnings: { slow: false, unknownOptions: false },
 };

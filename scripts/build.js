@@ -1,21 +1,36 @@
-// Compiles only what has changed, and never empties dist/: `npx warranto` builds each time, perhaps beside a server.
+// tsc writes a module for each source to build/, and the types to dist/. Those modules are then bundled into dist/.
+// Only what has changed is written, and dist/ is never emptied: `npx warranto` builds each time, perhaps beside a server.
 import { spawnSync } from 'node:child_process';
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { buildSync } from 'esbuild';
 
-function writeIfChanged(file, text) {
-  mkdirSync(dirname(file), { recursive: true });
-  if (!existsSync(file) || readFileSync(file, 'utf8') !== text) writeFileSync(file, text);
-}
+const { bin, exports, dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
 const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
-if (spawnSync(process.execPath, [tsc, '--build'], { stdio: 'inherit' }).status !== 0) process.exit(1);
-chmodSync('dist/cli/main.js', 0o755);
+const force = existsSync('build') && existsSync('dist') ? [] : ['--force'];
+if (spawnSync(process.execPath, [tsc, '--build', ...force], { stdio: 'inherit' }).status !== 0) process.exit(1);
+
+// Loading files one by one was half of a command's time, and most of those were zod's, of which little is used.
+const entries = [bin.warranto, ...Object.values(exports).flatMap((entry) => entry.default ?? [])];
+const program = buildSync({
+  entryPoints: entries.map((file) => file.replace('dist/', 'build/')),
+  outbase: 'build',
+  outdir: 'dist',
+  // As deep as the sources that look for the package's own files.
+  chunkNames: 'chunks/[name]-[hash]',
+  external: Object.keys(dependencies).filter((name) => name !== 'zod'),
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20',
+  write: false,
+});
 
 // The page shares the code that puts a call into words, so it is bundled, with its two libraries.
-buildSync({
+const page = buildSync({
   entryPoints: ['src/web/app.tsx', 'src/web/app.css', 'src/web/icon.svg'],
   loader: { '.svg': 'copy' },
   outdir: 'dist/web',
@@ -27,15 +42,28 @@ buildSync({
     js: '/*! Includes Preact, @simplewebauthn/browser and big.js, each under the MIT licence: see licences.txt. */',
   },
   write: false,
-}).outputFiles.forEach(({ path, text }) => writeIfChanged(path, text));
-const licence = (file) => `${file}\n\n${readFileSync(join('node_modules', file), 'utf8')}`;
-writeIfChanged(
-  'dist/web/licences.txt',
-  ['preact/LICENSE', '@simplewebauthn/browser/LICENSE.md', 'big.js/LICENCE.md'].map(licence).join('\n\n'),
-);
+});
 
-// What a deleted source left behind must not reach the package.
+const licences = (path, files) => ({
+  path: resolve(path),
+  text: files.map((file) => `${file}\n\n${readFileSync(join('node_modules', file), 'utf8')}`).join('\n\n'),
+});
+const outputs = [
+  ...program.outputFiles,
+  ...page.outputFiles,
+  licences('dist/licences.txt', ['zod/LICENSE']),
+  licences('dist/web/licences.txt', ['preact/LICENSE', '@simplewebauthn/browser/LICENSE.md', 'big.js/LICENCE.md']),
+];
+for (const { path, text } of outputs) {
+  mkdirSync(dirname(path), { recursive: true });
+  if (!existsSync(path) || readFileSync(path, 'utf8') !== text) writeFileSync(path, text);
+}
+chmodSync(bin.warranto, 0o755);
+
+// What an earlier build left behind must not reach the package.
 for (const file of readdirSync('dist', { recursive: true })) {
-  const source = file.replace(/\.(?:js|d\.ts)$/, '.ts');
-  if (source !== file && !file.startsWith('web') && !existsSync(join('src', source))) rmSync(join('dist', file));
+  const isStale = file.endsWith('.d.ts')
+    ? !existsSync(join('src', file.replace(/\.d\.ts$/, '.ts')))
+    : file.endsWith('.js') && !outputs.some(({ path }) => path === resolve('dist', file));
+  if (isStale) rmSync(join('dist', file));
 }

@@ -1,5 +1,5 @@
 // Who signed an approver's word: a key from the configuration, or an enrolled passkey.
-import { z } from 'zod';
+import * as z from 'zod';
 import { checkDisposition, type Disposition, type Signed } from '../core/approvals/approvers.js';
 import type { Frozen } from '../core/approvals/frozen-call.js';
 import { attempt, fail, Fault, onlyFaults } from '../core/fault.js';

@@ -1,5 +1,5 @@
 // Checks that the log is whole: nothing altered, removed or put in, and nothing that it refers to gone.
-import { z } from 'zod';
+import * as z from 'zod';
 import { attempt, Fault } from '../core/fault.js';
 import type { Policy } from '../core/policy.js';
 import { sha256 } from '../crypto/hash.js';

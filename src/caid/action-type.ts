@@ -1,5 +1,5 @@
 // A type definition names the fields that an action must carry, and what each may hold.
-import { z } from 'zod';
+import * as z from 'zod';
 import { isObject, isStrings, type Json, type JsonObject, NumberText, own } from '../encoding/json.js';
 
 const PLAIN_TYPES = [

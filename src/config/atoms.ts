@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseDuration } from '../encoding/duration.js';
 
 export const name = z.string().min(1, 'must not be empty');

@@ -1,5 +1,5 @@
 // An action's `unattended` conditions, from how they are written to how the core holds them.
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseBound } from '../core/constraints/bounds.js';
 import type { Condition, Test } from '../core/constraints/unattended.js';
 import { attempt, Fault } from '../core/fault.js';

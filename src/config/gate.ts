@@ -1,5 +1,5 @@
 // The `gate` member: what stands behind a gate, and how requests map to capabilities.
-import { z } from 'zod';
+import * as z from 'zod';
 import { RELEASE_CAPABILITY } from '../core/approvals/by-id.js';
 import { quote } from '../encoding/text.js';
 import { headerFault, openRoutes, ROUTE_PATH, routeFault } from '../wire/routes.js';

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { NumberText } from '../encoding/json.js';
 import { quote, visible } from '../encoding/text.js';
 

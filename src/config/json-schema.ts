@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { configSchema } from './schema.js';
 
 /** For editors. Only `warranto check` also tries the keys, and the rules between members. */

@@ -1,5 +1,5 @@
 // The shape of warranto.yaml. Unknown members are errors, so that a typo cannot drop a restriction.
-import { z } from 'zod';
+import * as z from 'zod';
 import { FIELD_TYPES } from '../core/constraints/fields.js';
 import { LEVELS } from '../core/grants/level.js';
 import { DEFAULT_LIMITS, type Limits } from '../core/limits.js';

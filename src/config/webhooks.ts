@@ -1,5 +1,5 @@
 // The `webhooks` member: who is told of holds, and of what becomes of them.
-import { z } from 'zod';
+import * as z from 'zod';
 import { isFetchable } from '../encoding/url.js';
 import { secret } from './gate.js';
 

@@ -1,6 +1,6 @@
 // Plays everyone in a scenario, with the corpus's public keys. It signs what `warranto/issue` would refuse to.
 import { randomUUID } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import { InputError } from '../config/input-error.js';
 import { thumbprintUri } from '../core/inputs/principal.js';
 import { sha256 } from '../crypto/hash.js';

@@ -1,5 +1,5 @@
 // The shape of a scenario's file.
-import { z } from 'zod';
+import * as z from 'zod';
 import { VERBS } from '../core/rules/consumption.js';
 import { principal } from './corpus.js';
 

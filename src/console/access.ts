@@ -1,6 +1,6 @@
 // Enrolling, signing in and signing out.
 import type { RegistrationResponseJSON } from '@simplewebauthn/server';
-import { z } from 'zod';
+import * as z from 'zod';
 import { assertionShape } from '../approvers/signatures.js';
 import { creationOptions, verifyCreation } from '../approvers/webauthn.js';
 import { sha256 } from '../crypto/hash.js';

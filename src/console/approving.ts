@@ -1,5 +1,5 @@
 // The inbox, one held call, and a disposition.
-import { z } from 'zod';
+import * as z from 'zod';
 import { assertionShape } from '../approvers/signatures.js';
 import { STATES } from '../core/rules/consumption.js';
 import { sha256 } from '../crypto/hash.js';

@@ -1,6 +1,6 @@
 // One thing that the page can ask. Its types reach the page through `Api`, so the two cannot drift apart.
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { checked } from '../config/input-error.js';
 import type { Metrics } from '../service/metrics.js';
 import type { Person } from '../verifier/faces/passkeys.js';

@@ -1,5 +1,5 @@
 // What only operators read: the log, the grants, and the releases that wait to be settled.
-import { z } from 'zod';
+import * as z from 'zod';
 import { causesOf } from '../audit/search.js';
 import { type Instant, parseInstant } from '../core/inputs/instant.js';
 import { instant } from '../evaluator/shapes.js';

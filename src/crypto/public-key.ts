@@ -63,6 +63,8 @@ class OpenSslKey implements PublicKey {
   verify(message: Buffer, signature: Buffer): boolean {
     try {
       this.key ??= createPublicKey({ key: this.jwk, format: 'jwk' });
+      // OpenSSL takes a PSS signature whose leading zero has been cut, which would give one token two spellings.
+      if (this.jwk.n && signature.length !== Buffer.byteLength(this.jwk.n, 'base64url')) return false;
       return verify('sha256', message, { key: this.key, ...SIGNING_OPTIONS[this.algorithm] }, signature);
     } catch {
       return false;

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { checked, InputError } from '../config/input-error.js';
 import type { Config } from '../config/schema.js';
 import { decide, examine } from '../core/decide.js';

@@ -1,5 +1,5 @@
 // The shapes of what the evaluating party supplies. A fault in these is theirs, and is an error and no refusal.
-import { z } from 'zod';
+import * as z from 'zod';
 import { name } from '../config/atoms.js';
 import { type Instant, parseInstant } from '../core/inputs/instant.js';
 import { Decimal, parseDecimal } from '../encoding/decimal.js';

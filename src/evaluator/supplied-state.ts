@@ -1,6 +1,6 @@
 // The state of an offline decision: the ledger that the evaluator was made with, and the `inputs` of one call.
 import { LRUCache } from 'lru-cache';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { InputError } from '../config/input-error.js';
 import { budgetKey } from '../core/budgets.js';
 import { attempt, fail, Fault } from '../core/fault.js';

@@ -1,6 +1,6 @@
 // The routes of approvers. A disposition carries its own signature, and each read carries one for its URL.
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { z } from 'zod';
+import * as z from 'zod';
 import { checked } from '../config/input-error.js';
 import type { Signed } from '../core/approvals/approvers.js';
 import { Fault } from '../core/fault.js';

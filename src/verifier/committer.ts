@@ -70,8 +70,7 @@ export class Committer {
   get isOverloaded(): boolean {
     const waiting = this.queue.length;
     if (waiting < BATCH_SIZE) return false;
-    this.backlogSince ??= performance.now();
-    return waiting >= QUEUE_SIZE || performance.now() - this.backlogSince > BURST_MS;
+    return waiting >= QUEUE_SIZE || performance.now() - (this.backlogSince ?? Infinity) > BURST_MS;
   }
 
   run<T>(deployment: Deployment, job: Job<T>, alone = false): Promise<T> {
@@ -93,7 +92,8 @@ export class Committer {
     do {
       // Lets every request that has already arrived join this batch.
       await new Promise(setImmediate);
-      if (this.queue.length < BATCH_SIZE / 2) this.backlogSince = undefined;
+      if (this.queue.length >= BATCH_SIZE) this.backlogSince ??= performance.now();
+      else if (this.queue.length < BATCH_SIZE / 2) this.backlogSince = undefined;
       const jobs = this.queue.splice(0, 1);
       this.gather(jobs);
       await this.settle(jobs, true);

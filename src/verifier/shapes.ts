@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { name } from '../config/atoms.js';
 import { OUTCOMES, STATES } from '../core/rules/consumption.js';
 import { evaluatorOptions } from '../evaluator/evaluator.js';

@@ -1,5 +1,5 @@
 // Decode, list what is needed, fetch, decide, commit. Signatures are checked before the lock, and the rest under it.
-import { z } from 'zod';
+import * as z from 'zod';
 import { checked } from '../config/input-error.js';
 import type { CheckedConfig, Config } from '../config/schema.js';
 import { Fault } from '../core/fault.js';

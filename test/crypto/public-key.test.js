@@ -86,3 +86,11 @@ test('a P-256 point off its curve is never trusted and verifies nothing', () => 
   expect(() => importTrustedKey(jwk)).toThrow(KeyError);
   expect(importPublicKey(jwk).verify(...signed(ec))).toBe(false);
 });
+
+test('a PSS signature that has lost its leading zero does not verify', () => {
+  const key = importTrustedKey(pairs.PS256.publicKey);
+  let message, signature;
+  do [message, signature] = signed(pairs.PS256);
+  while (signature[0] !== 0);
+  expect([key.verify(message, signature), key.verify(message, signature.subarray(1))]).toEqual([true, false]);
+});

@@ -7,7 +7,7 @@ const LONGEST = 100_000;
 const SEEDS_PER_CLASS = 16;
 const TOKEN = /"(?:[^"\\]|\\.)*"|[\w-]+|[^]/g;
 
-/** `root` is the URL of src/ or dist/. */
+/** `root` is the URL of src/ or build/. */
 export async function loadTarget(name, root, importer = (url) => import(url)) {
   const { create } = await importer(new URL(`targets/${name}.js`, import.meta.url).href);
   return create((file) => importer(new URL(file, root).href));

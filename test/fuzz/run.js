@@ -1,9 +1,9 @@
-// npm run fuzz -- [target…] [--seconds N] [--seed S], or --replay FILE. It tests dist/.
+// npm run fuzz -- [target…] [--seconds N] [--seed S], or --replay FILE. It tests build/.
 import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Command, InvalidArgumentError, Argument } from 'commander';
-import { visible } from '../../dist/encoding/text.js';
+import { visible } from '../../build/encoding/text.js';
 import { TARGETS } from './engine.js';
 import { watch } from './watchdog.js';
 
@@ -20,7 +20,7 @@ const command = new Command('npm run fuzz --')
   .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
   .parse();
 const { seconds, seed, replay } = command.opts();
-const root = new URL('../../dist/', import.meta.url).href;
+const root = new URL('../../build/', import.meta.url).href;
 
 function savedTarget() {
   try {

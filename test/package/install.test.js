@@ -84,7 +84,7 @@ test('the package holds the build, the console, the corpus, the manual and its l
     ]),
   );
   const wanted =
-    /^(?:dist\/.*\.(?:js|d\.ts)|dist\/web\/.*|conformance\/.*\.json|docs\/.*\.(?:md|png)|examples\/.*\.(?:js|json|yaml)|LICENSE|README\.md|CHANGELOG\.md|SECURITY\.md|package\.json|warranto\.schema\.json)$/;
+    /^(?:dist\/.*\.(?:js|d\.ts)|dist\/web\/.*|dist\/licences\.txt|conformance\/.*\.json|docs\/.*\.(?:md|png)|examples\/.*\.(?:js|json|yaml)|LICENSE|README\.md|CHANGELOG\.md|SECURITY\.md|package\.json|warranto\.schema\.json)$/;
   expect(packed.filter((file) => !wanted.test(file))).toEqual([]);
 });
 

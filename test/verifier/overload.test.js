@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { openDesk, tally, UNATTENDED } from '../support/desk.js';
 import { at, record } from '../support/world.js';
@@ -15,8 +16,11 @@ async function flooding() {
 const decisions = async (answers) => tally((await Promise.all(answers)).map(({ decision }) => decision));
 
 test('a burst is queued up to its limit', async () => {
-  const { flood } = await flooding();
-  const { refuse, unavailable } = await decisions(flood(2100));
+  const { time, flood } = await flooding();
+  const first = flood(1000);
+  // However long the caller takes to make it.
+  time.now = 5000;
+  const { refuse, unavailable } = await decisions([...first, ...flood(1100)]);
   // Upkeep may hold one place.
   expect([2047, 2048]).toContain(refuse);
   expect(refuse + unavailable).toBe(2100);
@@ -24,11 +28,12 @@ test('a burst is queued up to its limit', async () => {
 
 test('a backlog that lasts sheds calls but no incident, and ends when the queue is short', async () => {
   const { desk, time, flood } = await flooding();
-  const early = flood(300);
+  const early = flood(1000);
+  await Promise.race(early);
   time.now = 501;
   const late = flood(10);
   const stop = desk.verifier.append([record('ceiling', { agentId: 'planner', level: 'none', ts: at() })]);
-  expect([await decisions(early), await decisions(late)]).toEqual([{ refuse: 300 }, { unavailable: 10 }]);
+  expect([await decisions(early), await decisions(late)]).toEqual([{ refuse: 1000 }, { unavailable: 10 }]);
   expect(await stop).toMatchObject({ appended: true });
   expect(await decisions(flood(300))).toEqual({ refuse: 300 });
 });
@@ -36,6 +41,7 @@ test('a backlog that lasts sheds calls but no incident, and ends when the queue 
 test('two bursts with a pause between them are no backlog', async () => {
   const { time, flood } = await flooding();
   expect(await decisions(flood(400))).toEqual({ refuse: 400 });
+  await setImmediate();
   time.now = 600;
   expect(await decisions(flood(400))).toEqual({ refuse: 400 });
 });

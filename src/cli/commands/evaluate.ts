@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { checked, InputError } from '../../config/input-error.js';
 import { attempt, Fault } from '../../core/fault.js';
 import { formatInstant } from '../../core/inputs/instant.js';

@@ -1,8 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { z } from 'zod';
+import * as z from 'zod';
 import { upstreamUrl } from '../../config/gate.js';
 import { checked, InputError } from '../../config/input-error.js';
 import { DEFAULT_LIMITS } from '../../core/limits.js';
@@ -38,7 +37,7 @@ const ISSUER = 'https://warranto.invalid';
 const DAYS = 30;
 /** Below those that systems give to outgoing connections. */
 const PORTS = { first: 20_000, count: 10_000, tries: 100 };
-const MAIN = fileURLToPath(new URL('../main.js', import.meta.url));
+const MAIN = realpathSync(process.argv[1] as string);
 
 async function draftFor(
   command: readonly string[],

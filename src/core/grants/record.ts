@@ -1,5 +1,5 @@
 // The shapes of ledger records: GAL's six types, our three for incidents, and our `restart`.
-import { z } from 'zod';
+import * as z from 'zod';
 import { sha256 } from '../../crypto/hash.js';
 import { isObject } from '../../encoding/json.js';
 import { JsonError, jsonText } from '../../encoding/json-parser.js';

@@ -1,5 +1,5 @@
 // The ledger, as operators and responders read, extend and repair it. Whoever holds the key does the signing.
-import { z } from 'zod';
+import * as z from 'zod';
 import { checked } from '../../config/input-error.js';
 import { attempt, Fault } from '../../core/fault.js';
 import type { LedgerEntry, VerifiedLedger } from '../../core/grants/ledger.js';
