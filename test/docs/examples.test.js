@@ -26,6 +26,8 @@ const EXAMPLES = readdirSync(join(ROOT, 'examples'), { recursive: true })
   .filter((file) => statSync(join(ROOT, file)).isFile());
 const PROVIDERS = EXAMPLES.filter((file) => file.startsWith('examples/providers/'));
 const MAKE_PAYMENT = 'examples/make-payment.js';
+/** containers.test.js serves it. */
+const COMPOSE = 'examples/compose/warranto.yaml';
 
 async function freePort() {
   const server = createServer().listen(0, '127.0.0.1');
@@ -73,7 +75,7 @@ test('every example is used by a command that runs here, or imported by one that
     .flat()
     .map(({ code }) => code.replace(/(?:^|\s)#.*/gm, ''))
     .join('\n');
-  const run = new Set([...script.match(/examples\/[\w./-]+/g), ...PROVIDERS, MAKE_PAYMENT]);
+  const run = new Set([...script.match(/examples\/[\w./-]+/g), ...PROVIDERS, MAKE_PAYMENT, COMPOSE]);
   for (const file of run) {
     for (const [, imported] of read(file).matchAll(/^import .* from '(\.[^']+)'/gm))
       run.add(join(dirname(file), imported));
