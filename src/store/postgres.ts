@@ -25,8 +25,18 @@ function checkDurable(off: string | null | undefined): void {
 
 function failure(error: unknown): StoreError {
   const { message, code } = error as NodeJS.ErrnoException;
+  if (message.includes('client password must be'))
+    return new StoreError('the server asks for a password; give it in PGPASSWORD', { cause: error });
   // Class 22 is bad data and class 23 a broken constraint.
   return new (/^2[23]/.test(code ?? '') ? ConstraintError : StoreError)(message || code, { cause: error });
+}
+
+/** When pg gives up on a login it leaves the socket open, which holds a slot on the server and keeps us from exiting. */
+class ClosingClient extends pg.Client {
+  constructor(config?: pg.ClientConfig) {
+    super(config);
+    this.connection.once('error', () => this.connection.stream.destroy());
+  }
 }
 
 /** A connection that has failed in any way is thrown away, so that the next one starts clean. */
@@ -76,6 +86,7 @@ export function postgresDriver(url: string): Driver {
   const types = new pg.TypeOverrides();
   types.setTypeParser(pg.types.builtins.INT8, Number);
   const pool = new pg.Pool({
+    Client: ClosingClient,
     connectionString: url,
     application_name: 'warranto',
     max: 4,
