@@ -23,7 +23,7 @@ export function parseLedger(source: Source): LedgerEntry[] {
     return [parseJsonSource(source)].flat().map((json, index) => entryAt(`${source.name}: entry ${index + 1}`, json));
   }
   return withoutComments(source.text)
-    .split(/\r\n?|\n/)
+    .split(/\r?\n/)
     .flatMap((line, index) => {
       if (line.trim() === '') return [];
       const name = `${source.name}:${index + 1}`;

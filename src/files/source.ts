@@ -27,11 +27,16 @@ export function fileError(name: string, error: unknown): InputError {
 /** `-` is standard input. */
 export function readSource(file: string): Source {
   const name = file === '-' ? 'standard input' : file;
+  let text;
   try {
-    return { name, text: new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file === '-' ? 0 : file)) };
+    text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file === '-' ? 0 : file));
   } catch (error) {
     throw fileError(name, error);
   }
+  if (text.trimStart().startsWith('```'))
+    throw new InputError(`${name}: it is in a Markdown code fence; remove the lines of backticks`);
+  // An editor ends a line at a lone CR and our parsers do not, so a comment would swallow the setting after it.
+  return { name, text: text.replace(/\r(?!\n)/g, '\n') };
 }
 
 export function position({ name, text }: Source, offset: number): string {

@@ -18,8 +18,22 @@ function parse({ name, text }: Source, uniqueKeys: boolean): Document {
   });
 }
 
+/** Text from a web page has them. YAML takes one for a letter, so it changes a name or the nesting, and cannot be seen. */
+function checkSpaces(source: Source, document: Document): void {
+  visit(document, {
+    Scalar(_key, { type, range }) {
+      if (type !== 'PLAIN' || !range) return;
+      const found = source.text.slice(range[0], range[1]).search(/(?<=^-?|:)\u00a0/);
+      if (found >= 0)
+        throw new InputError(`${position(source, range[0] + found)}: this is a no-break space; type a plain one`);
+    },
+  });
+}
+
 export function parseYamlSource(source: Source, { exactNumbers = true } = {}): unknown {
   const document = parse(source, true);
+  // Someone else's document, such as an API's description, may have them in its prose.
+  if (exactNumbers || document.errors.length > 0) checkSpaces(source, document);
   const faults = [...document.errors, ...document.warnings].map(({ pos, message }) => ({ offset: pos[0], message }));
   visit(document, {
     Scalar(_key, { value, source: written = '', range }) {
