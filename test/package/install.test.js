@@ -14,7 +14,7 @@ const env = {
   ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('GIT_'))),
   PATH: tools,
 };
-const { devDependencies } = JSON.parse(readFileSync(join(PROJECT, 'package.json'), 'utf8'));
+const { devDependencies, exports } = JSON.parse(readFileSync(join(PROJECT, 'package.json'), 'utf8'));
 
 const run = (cwd, command, ...args) =>
   new Promise((resolve) => {
@@ -173,7 +173,7 @@ export const clock: Config['clock'] = { source: 'ntp' };
 `;
 
 test(
-  "a strict TypeScript program checks against the packed types, with no types but Node's beside them",
+  "a strict TypeScript program checks against every entry point's packed types, with no types but Node's beside them",
   { timeout: INSTALL_TIMEOUT },
   async () => {
     const cwd = await installed('typescript', tarball, `@types/node@${devDependencies['@types/node']}`);
@@ -186,7 +186,12 @@ test(
       skipLibCheck: false,
       noEmit: true,
     };
-    writeFileSync(join(cwd, 'tsconfig.json'), JSON.stringify({ compilerOptions, files: ['consumer.ts'] }));
+    writeFileSync(join(cwd, 'tsconfig.json'), JSON.stringify({ compilerOptions, files: ['consumer.ts', 'all.ts'] }));
+    const typed = Object.keys(exports).filter((entry) => exports[entry].types);
+    writeFileSync(
+      join(cwd, 'all.ts'),
+      typed.map((entry, index) => `export * as entry${index} from 'warranto${entry.slice(1)}';\n`).join(''),
+    );
     writeFileSync(join(cwd, 'consumer.ts'), CONSUMER);
     const { exit, stdout } = await run(cwd, 'node', join(PROJECT, 'node_modules/typescript/bin/tsc'));
     expect({ exit, stdout }).toEqual({ exit: 0, stdout: '' });
