@@ -1,6 +1,7 @@
 // The library beside its peers and its floor, on three hops and a proof.
 import { createEvaluator } from '../dist/index.js';
 import { CALL, deployment, REQUEST } from './support/deployment.js';
+import { save } from './support/figures.js';
 import { interleave, machine, median, ratio, report } from './support/interleave.js';
 import { bareSignatures, biscuit, joseLoop } from './support/peers.js';
 
@@ -47,7 +48,7 @@ const [three, four] = [
 ];
 
 const candidates = [...formats.flatMap((each) => Object.values(each).slice(1)), bearer, three, four];
-const times = await interleave(candidates);
+const times = await interleave(candidates, { rounds: Number(process.env.ROUNDS ?? 40) });
 
 console.log(`${machine()}\n\nMedian µs (only the ratios below carry over to another run)`);
 for (const candidate of candidates) report(candidate.name, median(times.get(candidate)));
@@ -63,3 +64,13 @@ for (const { format, fresh, leaf, seen, ...others } of formats) {
 }
 console.log('\noauth');
 report('seen bearer token: cost in signatures', ratio(times, bearer, formats[0].one), { atMost: 0.25 });
+
+const least = (kind, peer) => Math.min(...formats.map((format) => ratio(times, peer ?? format.jose, format[kind])));
+save('evaluate', {
+  peers: [
+    { name: 'Library, new chain, beside a jose loop', ratio: least('fresh') },
+    { name: 'Library, seen chain, beside a jose loop', ratio: least('seen') },
+    { name: 'Library, new chain, beside Biscuit (4 blocks)', ratio: least('fresh', four) },
+    { name: 'Library, new chain, beside Biscuit (3 blocks)', ratio: least('fresh', three) },
+  ],
+});

@@ -1,27 +1,30 @@
 // Each gate, with a durable audit record for each call, beside a proxy that checks nothing. One call at a time.
-// ROUNDS and CALLS set the size. GATES and LOADS are patterns that choose among the rows.
+// Every feature is on, as support/features.js says.
+// ROUNDS, CALLS and WARM set the size. GATES and LOADS are patterns that choose among the rows.
 import { once } from 'node:events';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import Database from 'libsql';
 import { guard } from '../dist/gate/guard.js';
 import { generateKey, mint, prove } from '../dist/issue/index.js';
 import { openVerifier } from '../dist/verifier/index.js';
+import { bareLog } from './support/bare-store.js';
 import { deployment, ISSUER, PAY, PRINCIPAL, RECIPIENT } from './support/deployment.js';
+import { withFeatures } from './support/features.js';
+import { chosen } from './support/figures.js';
 import { inRounds, machine, median, ratio, table } from './support/interleave.js';
-import { drive, isPinned, launch, post, startServer } from './support/load.js';
-import { commandLine, scratch, site, warranto } from './support/service.js';
+import { drive, isPinned, launch, post, script, startServer } from './support/load.js';
+import { commandLine, saved, scratch, site, warranto } from './support/service.js';
+import { cpuMs } from './support/usage.js';
 
 const ROUNDS = Number(process.env.ROUNDS ?? 7);
 const CALLS = Number(process.env.CALLS ?? 80);
+/** V8 optimises only what has run some thousands of times. */
+const WARM = Number(process.env.WARM ?? 4000);
 const TARGET = 2;
 const TOOL = 'save';
 const PROTOCOL = '2025-11-25';
-const chosen = (items, pattern = '') => items.filter(({ name }) => new RegExp(pattern).test(name));
 
-const world = deployment();
-const actions = { [TOOL]: { class: PAY, material: 'all' } };
+const world = withFeatures(deployment());
 const holder = generateKey();
 const token = (more) =>
   mint({
@@ -104,8 +107,8 @@ async function mcpClient(server) {
   return httpClient(server, '/mcp', toolCall, headers);
 }
 
-async function stdioClient(command) {
-  const child = launch(command, { stdio: ['pipe', 'pipe', 'inherit'] });
+async function stdioClient(command, options) {
+  const child = launch(command, { stdio: ['pipe', 'pipe', 'inherit'], ...options });
   const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
   const ask = async (line) => (child.stdin.write(line), (await lines.next()).value);
   check(await ask(`${GREETING[0]}\n`), { expected: 'serverInfo' });
@@ -118,27 +121,30 @@ async function stdioClient(command) {
   };
 }
 
-const script = (name, ...args) => [process.execPath, `bench/support/${name}.js`, ...args.map(String)];
-const listening = (name, kind, ...rest) => startServer((port) => script(name, kind, port, ...rest), '/');
+const listening = (name, [kind, ...rest], options) =>
+  startServer((port) => script(name, kind, port, ...rest), '/', options);
 const STDIO = script('upstream', 'stdio');
-const gateSite = (gate) => site(world, { actions, gate });
+const newStore = () => `sqlite:${join(scratch(), 'floor.db')}`;
+/** The proxy that only passes the call on, and the one that first commits it. */
+const proxies = async (start) => [await start({}), await start({ env: { ...process.env, BARE_STORE: newStore() } })];
+
+function gateSite(gate) {
+  const fields = gate?.routes && { serial: { at: '/body/serial' } };
+  const action = { class: PAY, material: 'all', fields, unattended: [{ key: 'serial', min: 0 }] };
+  return site(world, { actions: { ...world.config.actions, [TOOL]: action }, gate });
+}
+
 const upstreams = [];
 
-/** The gate and the proxy, before one and the same server. */
+/** The gate and the proxies, before one and the same server. */
 async function beforeHttp(kind, path, gate, client) {
-  const upstream = await listening('upstream', kind);
+  const upstream = await listening('upstream', [kind]);
   upstreams.push(upstream);
   const where = await gateSite({ upstream: `http://127.0.0.1:${upstream.port}${path}`, ...gate });
   return [
     await client(await warranto('gate', where)),
-    await client(await listening('proxy', 'http-http', upstream.port)),
+    ...(await proxies(async (options) => client(await listening('proxy', ['http-http', upstream.port], options)))),
   ];
-}
-
-function saved(value) {
-  const file = join(scratch(), 'credential.json');
-  writeFileSync(file, JSON.stringify(value), { mode: 0o600 });
-  return file;
 }
 
 /** `wrap` holds the credential itself, so there is one process for each kind. */
@@ -163,17 +169,10 @@ async function guardClient() {
   };
 }
 
-/** The floor: one row that holds the arguments, in a table with no index, as durably as the store commits. */
-function commitClient() {
-  const database = new Database(join(scratch(), 'floor.db'));
-  database.exec(`pragma journal_mode = wal; pragma synchronous = full; pragma fullfsync = on;
-    pragma wal_autocheckpoint = 12000; create table log (body text)`);
-  const insert = database.prepare('insert into log values (?)');
-  return {
-    stop: () => database.close(),
-    prepare: argumentsOf,
-    send: (texts) => oneByOne(texts, (text) => insert.run([text])),
-  };
+/** The floor: one row that holds the arguments. */
+async function commitClient() {
+  const log = await bareLog(newStore());
+  return { stop: log.close, prepare: argumentsOf, send: (texts) => oneByOne(texts, log.keep) };
 }
 
 const routes = [{ method: 'POST', path: '/notes', capability: TOOL }];
@@ -183,13 +182,16 @@ const gates = chosen(
       name: 'MCP gate, stdio upstream',
       start: async () => [
         await mcpClient(await warranto('gate', await gateSite(), '--', ...STDIO)),
-        await mcpClient(await listening('proxy', 'http-stdio', ...STDIO)),
+        ...(await proxies(async (options) => mcpClient(await listening('proxy', ['http-stdio', ...STDIO], options)))),
       ],
     },
     { name: 'MCP gate, HTTP upstream', start: () => beforeHttp('mcp', '/mcp', {}, mcpClient) },
     {
       name: '`wrap`',
-      start: async () => [await wrapClient(), await stdioClient(script('proxy', 'stdio-stdio', ...STDIO))],
+      start: async () => [
+        await wrapClient(),
+        ...(await proxies((options) => stdioClient(script('proxy', 'stdio-stdio', ...STDIO), options))),
+      ],
     },
     {
       name: 'HTTP gate',
@@ -198,26 +200,15 @@ const gates = chosen(
   ],
   process.env.GATES,
 );
-for (const gate of gates) [gate.ours, gate.proxy] = await gate.start();
-const [guarded, commit] = [await guardClient(), commitClient()];
-const clients = [...gates.flatMap(({ ours, proxy }) => [ours, proxy]), guarded, commit];
-
-/** Milliseconds that all of a process's threads have run, where Linux says. Other load hardly changes it. */
-function cpuMs(pid) {
-  try {
-    const ran = (task) => Number.parseInt(readFileSync(`/proc/${pid}/task/${task}/schedstat`, 'latin1'));
-    return readdirSync(`/proc/${pid}/task`).reduce((sum, task) => sum + ran(task), 0) / 1e6;
-  } catch {
-    return NaN;
-  }
-}
+for (const gate of gates) [gate.ours, gate.proxy, gate.committing] = await gate.start();
+const [guarded, commit] = [await guardClient(), await commitClient()];
+const clients = [...gates.flatMap(({ ours, proxy, committing }) => [ours, proxy, committing]), guarded, commit];
 
 function candidate(given, load) {
   const client = (load.proves && given.proving) || given;
   const cpu = [];
   const round = async (index) => {
-    // The round that warms up is longer, since V8 optimises only what has run a thousand times or so.
-    const count = Math.ceil(load.calls * (index < 0 && load.calls === CALLS ? 10 : 1));
+    const count = index < 0 && load.calls === CALLS ? WARM : Math.ceil(load.calls);
     const requests = Array.from({ length: count }, () => client.prepare(load));
     const before = cpuMs(client.pid);
     const latencies = await client.send(requests, load);
@@ -238,10 +229,21 @@ console.log(
   `${machine()}, ${isPinned ? 'the servers on one core and the client on another' : 'NOT pinned: taskset is absent'}`,
 );
 table(
-  ['Gate', 'Call', 'Gate, ms', 'Proxy, ms', '× proxy', `At most ${TARGET}`, "Gate's CPU, ms", "Proxy's CPU, ms"],
+  [
+    'Gate',
+    'Call',
+    'Gate, ms',
+    'Proxy, ms',
+    '× proxy',
+    `At most ${TARGET}`,
+    'Proxy that commits, ms',
+    '× that',
+    "Gate's CPU, ms",
+    "Proxy's CPU, ms",
+  ],
   gates.flatMap((gate) =>
     loads.map((load) => {
-      const [ours, proxy] = [of(gate.ours, load), of(gate.proxy, load)];
+      const [ours, proxy, committing] = [gate.ours, gate.proxy, gate.committing].map((client) => of(client, load));
       const factor = ratio(times, ours, proxy);
       const verdict = factor <= TARGET ? 'meets' : 'MISSES';
       return [
@@ -251,6 +253,8 @@ table(
         ms(times.get(proxy)),
         factor.toFixed(2),
         verdict,
+        ms(times.get(committing)),
+        ratio(times, ours, committing).toFixed(2),
         ms(ours.cpu),
         ms(proxy.cpu),
       ];

@@ -1,15 +1,19 @@
 // The decision service, with a durable audit record for each decision, beside OPA with none.
+// Every feature is on, as support/features.js says. ROUNDS sets the size, and SHARE scales the requests in a round.
 import { spawnSync } from 'node:child_process';
 import { createPrivateKey, sign } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CALL, deployment } from './support/deployment.js';
+import { withFeatures } from './support/features.js';
+import { save } from './support/figures.js';
 import { inRounds, machine, median, ratio, report } from './support/interleave.js';
 import { drive, isPinned, post, startServer } from './support/load.js';
 import { scratch, site, submission, warranto } from './support/service.js';
 
 const ROUNDS = Number(process.env.ROUNDS ?? 9);
-const world = deployment();
+const SHARE = Number(process.env.SHARE ?? 1);
+const world = withFeatures(deployment());
 const service = await warranto('serve', await site(world));
 
 const ours = (name, count, makePath) => ({
@@ -17,7 +21,7 @@ const ours = (name, count, makePath) => ({
   round: () =>
     drive(
       service.port,
-      Array.from({ length: count }, () => submission(makePath())),
+      Array.from({ length: count * SHARE }, () => submission(makePath())),
       '"decision":"allow"',
     ).then(({ rate }) => rate),
 });
@@ -52,7 +56,7 @@ async function startOpa(program) {
     post('/v1/data/chain/allow', {
       input: { call: CALL, tokens: world.chain('agent-delegation', 3).path.tokens.map(asEdDsa) },
     });
-  const requests = Array.from({ length: 1000 }, request);
+  const requests = Array.from({ length: 1000 * SHARE }, request);
   return {
     ...server,
     name: 'OPA: three JWTs, no proof, no audit',
@@ -76,3 +80,11 @@ for (const { format, fresh, seen } of opa ? formats : []) {
   report('every hop new: times the rate of OPA', ratio(rates, fresh, opa), { atLeast: 1.5 });
   report('seen chain: times the rate of OPA', ratio(rates, seen, opa), { atLeast: 4 });
 }
+const least = (kind) => Math.min(...formats.map((format) => ratio(rates, format[kind], opa)));
+if (opa)
+  save('service', {
+    peers: [
+      { name: 'Service, new chain, beside OPA', ratio: least('fresh') },
+      { name: 'Service, seen chain, beside OPA', ratio: least('seen') },
+    ],
+  });

@@ -8,14 +8,11 @@ export const PAY = 'payments.transfer';
 export const CALL = { capability: PAY, arguments: { amount: 50, to: 'acme', currency: 'EUR' }, recipient: RECIPIENT };
 export const PRINCIPAL = { agentId: 'planner', skill: 'billing', user: 'alice', tier: 'B' };
 
-function authority(format, max) {
+function authority(format, max, more = []) {
   if (format !== 'aat') {
     return {
       scopes: [PAY],
-      constraints: [
-        { key: 'amount', max },
-        { key: 'currency', one_of: ['EUR', 'USD'] },
-      ],
+      constraints: [{ key: 'amount', max }, { key: 'currency', one_of: ['EUR', 'USD'] }, ...more],
     };
   }
   const currency = { constraint_type: 'one_of', values: ['EUR', 'USD'] };
@@ -24,12 +21,11 @@ function authority(format, max) {
   };
 }
 
-export function deployment({ algorithm = 'Ed25519', level = 'on-loop', now: fixed } = {}) {
-  const issuer = generateKey({ algorithm, kid: 'issuer' });
+export function deployment({ algorithm = 'Ed25519', kid = 'issuer', level = 'on-loop', now: fixed } = {}) {
+  const issuer = generateKey({ algorithm, kid });
   const evaluator = generateKey({ kid: 'evaluator' });
-  const holderAlgorithm = algorithm === 'Ed25519' ? algorithm : 'ES256';
-  // No verifier here remembers a holder's key apart from its token, so a pool stands in for new ones.
-  const pool = Array.from({ length: 64 }, () => generateKey({ algorithm: holderAlgorithm }));
+  // No verifier here remembers a holder's key apart from its token, so a pool stands in for new ones. RSA keys are slow to make.
+  const pool = Array.from({ length: issuer.publicKey.kty === 'RSA' ? 3 : 64 }, () => generateKey({ algorithm }));
   let drawn = 0;
   const nextHolder = () => pool[drawn++ % pool.length];
   const keys = [
@@ -37,9 +33,8 @@ export function deployment({ algorithm = 'Ed25519', level = 'on-loop', now: fixe
     { role: 'evaluator', identity: 'risk', jwk: evaluator.publicKey },
   ];
 
-  const extend = ({ path, holder: parent }, now = fixed) => {
+  const extend = ({ path, holder: parent }, now = fixed, holder = nextHolder()) => {
     const { format, tokens } = path;
-    const holder = nextHolder();
     const key = (format === 'aat' ? parent : issuer).privateKey;
     const child = { path, key, holder: holder.publicKey, agentId: `agent-${tokens.length}`, audience: RECIPIENT, now };
     return { holder, path: delegate({ ...child, ...authority(format, 1000 - 10 * tokens.length) }) };
@@ -64,15 +59,23 @@ export function deployment({ algorithm = 'Ed25519', level = 'on-loop', now: fixe
     },
     grant,
     ledger: [grant(PRINCIPAL)],
-    chain(format, hops, { bearer = false, principal = PRINCIPAL, now = fixed } = {}) {
-      const holder = bearer ? undefined : nextHolder();
+    /** `last` is the last holder's key pair. `constraints` are added to the usual ones, and `more` goes to `mint`. */
+    chain(format, hops, { bearer = false, principal = PRINCIPAL, now = fixed, last, constraints, ...more } = {}) {
+      const holderAt = (hop) => (hop === hops && last) || nextHolder();
+      const holder = bearer ? undefined : holderAt(1);
       const root = { format, key: issuer.privateKey, issuer: ISSUER, audience: RECIPIENT, principal, now };
       const delegations = format === 'oauth' ? undefined : 15;
       let chain = {
         holder,
-        path: mint({ ...root, holder: holder?.publicKey, delegations, ...authority(format, 1000) }),
+        path: mint({
+          ...root,
+          holder: holder?.publicKey,
+          delegations,
+          ...authority(format, 1000, constraints),
+          ...more,
+        }),
       };
-      while (chain.path.tokens.length < hops) chain = extend(chain, now);
+      for (let hop = 2; hop <= hops; hop++) chain = extend(chain, now, holderAt(hop));
       return chain;
     },
     proven: ({ path, holder }, call = CALL) =>

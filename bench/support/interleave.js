@@ -3,7 +3,9 @@ import { cpus } from 'node:os';
 
 export const machine = () => `Node ${process.version}, ${cpus().length} × ${cpus()[0].model}`;
 
-export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+export const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.floor(values.length * share)];
+
+export const median = (values) => quantile(values, 0.5);
 
 export function shuffled(items) {
   return items

@@ -6,12 +6,24 @@ import { cpus } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const HOST = '127.0.0.1';
-export const isPinned = cpus().length > 1 && spawnSync('taskset', ['-apc', '1', String(process.pid)]).status === 0;
+const pin = (cores) => spawnSync('taskset', ['-apc', cores, String(process.pid)]).status === 0;
+export const isPinned = cpus().length > 1 && pin('1');
+let pinning = isPinned;
+
+/** While `work` runs, this process and those that it starts may use every core. */
+export async function unpinned(work) {
+  pin(`0-${cpus().length - 1}`);
+  pinning = false;
+  return work().finally(() => (pinning = isPinned && pin('1')));
+}
+
+/** The command that runs one of the programs in this folder. */
+export const script = (name, ...args) => [process.execPath, `bench/support/${name}.js`, ...args.map(String)];
 
 const running = new Set();
 process.once('exit', () => running.forEach((child) => child.kill()));
 
-async function freePort() {
+export async function freePort() {
   const probe = createServer().listen(0, HOST);
   await once(probe, 'listening');
   const { port } = probe.address();
@@ -21,7 +33,7 @@ async function freePort() {
 
 /** Starts a program on the servers' core. It ends when this process does. */
 export function launch(command, options) {
-  const [program, ...args] = [...(isPinned ? ['taskset', '-c', '0'] : []), ...command];
+  const [program, ...args] = [...(pinning ? ['taskset', '-c', '0'] : []), ...command];
   const child = spawn(program, args, { stdio: ['ignore', 'ignore', 'inherit'], ...options });
   running.add(child.once('exit', () => running.delete(child)));
   return child;
@@ -44,6 +56,7 @@ export async function startServer(command, health, options) {
   }
   return {
     port,
+    child,
     pid: child.pid,
     startMs: performance.now() - started,
     stop: () => (child.kill(), once(child, 'exit')),
@@ -86,7 +99,19 @@ export async function connection(port) {
       [answer, sent, waiting] = ['', performance.now(), { resolve, reject }];
       socket.write(request);
     });
-  return Object.assign(send, { close: () => socket.destroy() });
+  return Object.assign(send, { close: () => socket.destroy(), isOpen: () => socket.writable });
+}
+
+/** A connection that is opened again when the server closes it. A request that got no answer has the answer `''`. */
+export async function lastingConnection(port) {
+  let current = await connection(port);
+  const send = async (request) => {
+    if (!current.isOpen()) current = await connection(port);
+    const { answer } = await current(request).catch(() => ({ answer: '' }));
+    if (!answer || /^connection: close/im.test(answer)) current.close();
+    return answer;
+  };
+  return Object.assign(send, { close: () => current.close() });
 }
 
 /** Sends each request once, over kept-alive connections. Every answer must hold `expected`. */

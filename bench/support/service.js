@@ -48,6 +48,13 @@ export function commandLine(
 export const warranto = (verb, where, ...rest) =>
   startServer((port) => commandLine(verb, where, port, ...rest), '/healthz');
 
+/** Writes `value` as JSON to a new private file, and gives its name. */
+export function saved(value) {
+  const file = join(scratch(), 'saved.json');
+  writeFileSync(file, JSON.stringify(value), { mode: 0o600 });
+  return file;
+}
+
 export const AS_CLIENT = { authorization: `Bearer ${TOKEN}` };
 
 /** `paths` is one path, or a list. */

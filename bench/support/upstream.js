@@ -1,4 +1,4 @@
-// What stands behind a gate: one trivial tool, as `stdio`, `mcp PORT` or `api PORT`.
+// What stands behind a gate: one trivial tool under two names, as `stdio`, `mcp PORT` or `api PORT`.
 import { randomUUID } from 'node:crypto';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
@@ -12,9 +12,11 @@ const receipt = ({ content }) => `received ${content.length} items`;
 
 async function connect(transport) {
   const server = new McpServer({ name: 'bench', version: '1' });
-  server.registerTool('save', { inputSchema: { serial: z.number(), content: z.unknown() } }, (args) => ({
-    content: [{ type: 'text', text: receipt(args) }],
-  }));
+  for (const name of ['save', 'payments.transfer']) {
+    server.registerTool(name, { inputSchema: { serial: z.number(), content: z.unknown() } }, (args) => ({
+      content: [{ type: 'text', text: receipt(args) }],
+    }));
+  }
   await server.connect(transport);
   return transport;
 }
