@@ -1,6 +1,6 @@
 // The service under load, with every feature on: (a) on several cores, (b) overloaded, and (c) for a long time.
 // PARTS chooses among them, as in PARTS=ab. The sizes are SHARE (of the usual requests in a round), ROUNDS for a,
-// DURATION (in seconds) and CONNECTIONS for b, and MINUTES for c.
+// FACTOR, DURATION (in seconds) and CONNECTIONS for b, and MINUTES for c.
 import { overload } from './load/overload.js';
 import { soak } from './load/soak.js';
 import { workers } from './load/workers.js';

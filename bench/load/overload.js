@@ -7,6 +7,7 @@ import { site, warranto } from '../support/service.js';
 import { ALLOWED, KINDS, world } from './traffic.js';
 
 const SECONDS = Number(process.env.DURATION ?? 10);
+const FACTOR = Number(process.env.FACTOR ?? 2);
 const CONNECTIONS = Number(process.env.CONNECTIONS ?? 3000);
 
 const isShed = (answer) => answer.startsWith('HTTP/1.1 503') && /^retry-after: \d+\r$/im.test(answer);
@@ -40,7 +41,7 @@ async function overloaded({ name, requests }) {
   while (rates.length < 4) rates.push((await drive(service.port, requests(), ALLOWED, 128)).rate);
   // The first round warms up.
   const capacity = median(rates.slice(1));
-  const { results, seconds } = await offer(service.port, requests(2 * capacity * SECONDS), 2 * capacity);
+  const { results, seconds } = await offer(service.port, requests(FACTOR * capacity * SECONDS), FACTOR * capacity);
   await service.stop();
 
   const of = (wanted, some = results) => some.filter(({ kind }) => kind === wanted);
@@ -71,7 +72,7 @@ export async function overload() {
   for (const kind of KINDS) figures.push(await overloaded(kind));
   const row = (label, member) => [label, ...figures.map((one) => [one[member]].flat().map(figure).join(' / '))];
   table(
-    [`Twice the capacity, for ${SECONDS} s`, ...figures.map(({ name }) => name)],
+    [`${FACTOR} times the capacity, for ${SECONDS} s`, ...figures.map(({ name }) => name)],
     [
       row('Capacity, a second', 'capacity'),
       row('Offered, a second until the last answer', 'offered'),

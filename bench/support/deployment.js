@@ -78,7 +78,7 @@ export function deployment({ algorithm = 'Ed25519', kid = 'issuer', level = 'on-
       for (let hop = 2; hop <= hops; hop++) chain = extend(chain, now, holderAt(hop));
       return chain;
     },
-    proven: ({ path, holder }, call = CALL) =>
-      holder ? prove({ path, key: holder.privateKey, call, request: REQUEST, now: fixed }) : path,
+    proven: ({ path, holder }, call = CALL, now = fixed) =>
+      holder ? prove({ path, key: holder.privateKey, call, request: REQUEST, now }) : path,
   };
 }

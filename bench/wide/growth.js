@@ -90,7 +90,7 @@ export async function growth() {
   for (const door of chosen(chosen(DOORS, 'Evaluator|Service, SQLite'), process.env.DOORS)) {
     const { sides, close } = await door.open();
     const [ours] = sides;
-    await warmUp([ours]);
+    await warmUp(door, [ours]);
     const pair = (inputs) => inputs.map((one) => () => meanMs(ours, one, batch(one)));
     figures.push(
       ...(await compare(

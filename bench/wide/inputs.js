@@ -100,8 +100,3 @@ export const INPUTS = [
   input('A forged signature', forged, { expected: 'refuse' }),
   input('Junk', junk, { expected: 'refuse' }),
 ];
-
-export const WARMING = [
-  input('Warming up, seen', usual),
-  input('Warming up, new', fresh(DELEGATION, 1, { last: agent })),
-];

@@ -9,7 +9,7 @@ const TARGET = 3;
 
 async function through(door, inputs) {
   const { sides, close } = await door.open();
-  await warmUp(sides);
+  await warmUp(door, sides);
   const pair = (input, requests = batch(input)) => sides.map((side) => () => meanMs(side, input, requests));
   const cells = await compare(inputs.map((input) => ({ name: input.name, pair: () => pair(input) })));
   await close();

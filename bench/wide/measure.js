@@ -1,11 +1,11 @@
 // Times inputs on a door's sides, one call at a time, and checks every answer.
 import { inRounds, median, shuffled } from '../support/interleave.js';
-import { repeated, WARMING } from './inputs.js';
+import { INPUTS, repeated } from './inputs.js';
 
 export const ROUNDS = Number(process.env.ROUNDS ?? 7);
 const CALLS = Number(process.env.CALLS ?? 24);
 /** V8 optimises only what has run some thousands of times. */
-const WARM = Number(process.env.WARM ?? 2000);
+const WARM = Number(process.env.WARM ?? 3000);
 
 export const batch = (input, count = Math.ceil(CALLS / input.weight)) => repeated(count, input.next);
 
@@ -37,9 +37,11 @@ const SAID = {
   recorded: /"recorded":true/,
 };
 
-export async function warmUp(sides) {
-  for (const input of WARMING) {
-    const requests = batch(input, Math.ceil(WARM / WARMING.length));
+/** With all the light inputs that the door takes, so that a row costs the same whichever others were chosen. */
+export async function warmUp({ takes }, sides) {
+  const light = INPUTS.filter((input) => takes(input) && input.weight <= 2);
+  for (const input of light) {
+    const requests = batch(input, Math.ceil(WARM / light.length / input.weight));
     for (const side of sides) await meanMs(side, input, requests);
   }
 }
