@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { importPublicKey } from '../../src/index.js';
+import { importPublicKey } from '../../src/crypto/public-key.js';
 import { codes, reused } from '../support/scenes.js';
 import { keyPair, path, REQUEST } from '../support/world.js';
 import { because, limited, verdict, watch } from './reasons.js';

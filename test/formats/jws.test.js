@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
-import { decodeJws, importPublicKey, verifyJws } from '../../src/index.js';
+import { importPublicKey } from '../../src/crypto/public-key.js';
+import { decodeJws, verifyJws } from '../../src/index.js';
 import { b64, jws, keys, path } from '../support/world.js';
 import { because, thrown, verdict, watch } from './reasons.js';
 
