@@ -54,7 +54,10 @@ export function compileConditions(
   const [type, ...others] = Object.keys(tests).filter(
     (member) => written[member as keyof ConditionConfig] !== undefined,
   );
-  const faulty = (message: string): [] => (problems.push({ at, message }), []);
+  const faulty = (message: string): [] => {
+    problems.push({ at, message });
+    return [];
+  };
   if (type === undefined || others.length > 0) return faulty('needs exactly one test; write a range as two conditions');
   if (order !== undefined && type !== 'rank') return faulty('"order" goes with "rank"');
   if (key === undefined && !keyed && type !== 'anyOf') return faulty('needs a "key"');

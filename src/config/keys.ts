@@ -31,24 +31,15 @@ export class KeyCompiler {
     const keySources: KeySource[] = [];
     for (const [index, entry] of written.entries()) {
       const here = [...at, index];
-      const { role, identity, state, signs = role === 'issuer' ? ['tokens', 'records'] : ['records'] } = entry;
       const source = this.sourceOf(entry, issuer, here);
-      if (role === 'evaluator' && signs.includes('tokens'))
+      if (entry.role === 'evaluator' && entry.signs?.includes('tokens'))
         this.fault([...here, 'signs'], 'an evaluator signs no tokens');
-      if (!source)
-        keys.push(
-          ...this.inline(entry, here).map((key) => this.located({ ...key, role, identity, state, signs }, here)),
-        );
+      if (!source) keys.push(...this.inlineKeys(entry, here));
       else if (keySources.some(({ name }) => name === source.name)) this.fault(here, 'this source is listed twice');
       else {
         const set = keySets.find((one) => one.domain === issuer && one.source === source.name);
         keySources.push({ ...source, supplied: set !== undefined });
-        const published = (set?.keys ?? []).flatMap((jwk) => this.imported({ ...jwk, use: 'sig' }, here));
-        keys.push(
-          ...published.map((key) =>
-            this.located({ ...key, role, identity, state, signs: ['tokens'], fetched: true }, here),
-          ),
-        );
+        if (set) keys.push(...this.publishedKeys(entry, set, here));
       }
     }
     // Whatever is said of a key in the configuration holds for its published copy, which is how one is withdrawn.
@@ -101,6 +92,17 @@ export class KeyCompiler {
     const keys = this.imported(jwk, at);
     for (const { key } of keys) this.reserved.add(key.thumbprint);
     return keys;
+  }
+
+  private inlineKeys(entry: KeyConfig, at: Location): RoleKey[] {
+    const { role, identity, state, signs = role === 'issuer' ? ['tokens', 'records'] : ['records'] } = entry;
+    return this.inline(entry, at).map((key) => this.located({ ...key, role, identity, state, signs }, at));
+  }
+
+  private publishedKeys({ role, identity, state }: KeyConfig, set: KeySet, at: Location): RoleKey[] {
+    return set.keys
+      .flatMap((jwk) => this.imported({ ...jwk, use: 'sig' }, at))
+      .map((key) => this.located({ ...key, role, identity, state, signs: ['tokens'], fetched: true }, at));
   }
 
   private imported(jwk: { kid?: string | undefined; use?: string }, at: Location): NamedKey[] {

@@ -1,4 +1,5 @@
 // What is valid, and yet probably not what the operator meant.
+import type { Approver } from '../core/approvals/approvers.js';
 import type { FieldType } from '../core/constraints/fields.js';
 import type { Condition, Test } from '../core/constraints/unattended.js';
 import type { Action, Domain, Policy } from '../core/policy.js';
@@ -39,20 +40,22 @@ function* misfits({ key, test }: Condition, action: Action, field?: string): Gen
   }
 }
 
-/** Those who may approve this action, and of whom nothing shows that tokens name them by their identity. */
-function unrecognisable(action: Action, { approvers }: Policy): string[] {
-  const unnamed = approvers.filter(
-    ({ identity, domain, state, classes }) =>
-      state === 'active' &&
-      (classes?.has(action.class) ?? true) &&
-      !approvers.some(
-        (entry) =>
-          entry.domain === domain &&
-          ((entry.identity === identity && entry.userId !== undefined) ||
-            (entry.users !== 'any' && entry.users.has(identity))),
-      ),
+/** Whether the configuration shows how tokens name an approver: by a `userId`, or by their identity as a user. */
+function isRecognisable({ identity, domain }: Approver, approvers: readonly Approver[]): boolean {
+  const entries = approvers.filter((entry) => entry.domain === domain);
+  return (
+    entries.some((entry) => entry.identity === identity && entry.userId !== undefined) ||
+    entries.some(({ users }) => users !== 'any' && users.has(identity))
   );
-  return [...new Set(unnamed.map(({ identity }) => identity))];
+}
+
+/** Those who may approve this action, and whose own calls we could not tell from others'. */
+function unrecognisable(action: Action, { approvers }: Policy): string[] {
+  const identities = approvers
+    .filter(({ state, classes }) => state === 'active' && (classes?.has(action.class) ?? true))
+    .filter((approver) => !isRecognisable(approver, approvers))
+    .map(({ identity }) => identity);
+  return [...new Set(identities)];
 }
 
 function* actionWarnings(action: Action, at: Location, policy: Policy): Generator<Problem> {
