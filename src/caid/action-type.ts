@@ -1,6 +1,8 @@
 // A type definition names the fields that an action must carry, and what each may hold.
 import * as z from 'zod';
+import { DECIMAL_STRING } from '../encoding/decimal.js';
 import { isObject, isStrings, type Json, type JsonObject, NumberText, own } from '../encoding/json.js';
+import { parseInstant } from '../encoding/time.js';
 
 const PLAIN_TYPES = [
   'string',
@@ -12,7 +14,6 @@ const PLAIN_TYPES = [
   'array',
   'object',
 ] as const;
-const AMOUNT = /^-?(?:0|[1-9]\d*)(?:\.\d+)?$/;
 const DIGEST = /^sha256:[0-9a-f]{64}$/;
 const TIMESTAMP = /^\d{4}-\d\d-\d\dT(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?Z$/;
 const INLINE = 'inline:';
@@ -91,13 +92,13 @@ function accepts(field: Field, value: Json): boolean {
     case 'string':
       return typeof value === 'string';
     case 'amount-string':
-      return typeof value === 'string' && AMOUNT.test(value);
+      return typeof value === 'string' && DECIMAL_STRING.test(value);
     case 'digest':
       return typeof value === 'string' && DIGEST.test(value);
     case 'enum':
       return typeof value === 'string' && isListed(value, field.values) && isInline(value, field.values_ref);
     case 'timestamp':
-      return typeof value === 'string' && TIMESTAMP.test(value) && isCalendarDay(value.slice(0, 10));
+      return typeof value === 'string' && TIMESTAMP.test(value) && parseInstant(value) !== undefined;
     case 'integer':
       // Size and lost digits are left to the rule on numbers.
       return Number.isInteger(value instanceof NumberText ? Number(value.text) : value);
@@ -122,9 +123,4 @@ function isInline(value: string, reference: unknown): boolean {
   if (!reference.startsWith(INLINE)) return true;
   const items = reference.slice(INLINE.length).split('|');
   return value !== '' && items.some((item) => item.trim() === value);
-}
-
-/** `Date` rolls 30 February over into March, so the day must come back unchanged. */
-function isCalendarDay(day: string): boolean {
-  return new Date(day).getUTCDate() === Number(day.slice(8));
 }

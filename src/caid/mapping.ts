@@ -5,7 +5,7 @@ import { child, parsePointer } from '../encoding/pointer.js';
 import type { ActionType } from './action-type.js';
 import { isCanonicalizable, jsonDigest, textDigest } from './canonical.js';
 import { computeCaid, SUITE } from './identifier.js';
-import { isProfile, profileFaults, profileHash, type Rule } from './profile.js';
+import { isProfile, profileFaults, profileHash, type MappingRule } from './profile.js';
 
 export { type MappingProfile, profileFaults, profileHash } from './profile.js';
 
@@ -39,7 +39,7 @@ export interface Comparison {
 }
 
 /** Each gives undefined for a value that it refuses. */
-const TRANSFORMS: Record<Rule['transform'], (value: Json) => Json | undefined> = {
+const TRANSFORMS: Record<MappingRule['transform'], (value: Json) => Json | undefined> = {
   copy: (value) => JSON.parse(canonicalJson(value)) as Json,
   'sha256-utf8': (value) => (typeof value === 'string' ? textDigest(value) : undefined),
   'sha256-jcs': jsonDigest,
@@ -80,7 +80,7 @@ function unmetPreconditions({ source, profile, descriptor, pin, nativeVerified }
   return reasons;
 }
 
-function extract(source: JsonObject, rule: Rule): { value: Json } | { fault: string } {
+function extract(source: JsonObject, rule: MappingRule): { value: Json } | { fault: string } {
   let found: Json | undefined = source;
   for (const step of parsePointer(rule.source_path)) {
     if (Array.isArray(found) && !/^(?:0|[1-9]\d*)$/.test(step)) return { fault: 'invalid_source_path' };

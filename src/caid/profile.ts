@@ -12,7 +12,7 @@ const MAX_LABEL = 512;
 const MAX_REASON = 2048;
 const MAX_POINTER_BYTES = 2048;
 
-export interface Rule {
+export interface MappingRule {
   readonly source_path: string;
   readonly target_field: string;
   readonly transform: (typeof TRANSFORMS)[number];
@@ -25,7 +25,7 @@ export interface MappingProfile {
   readonly target_action_type: string;
   readonly loss_policy: (typeof LOSS_POLICIES)[number];
   readonly material_source_paths: readonly string[];
-  readonly rules: readonly Rule[];
+  readonly rules: readonly MappingRule[];
   readonly omitted_source_fields?: readonly { readonly source_path: string; readonly reason: string }[];
 }
 

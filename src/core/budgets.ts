@@ -24,7 +24,8 @@ export function budgetKey(domain: string, { token, key, type }: Budget): string 
   return JSON.stringify([domain, token, key, type]);
 }
 
-type Ways = readonly (readonly Debit[])[];
+/** The ways in which a call can be paid for. One must fit, with all its debits; `[[]]` is free. */
+export type Ways = readonly (readonly Debit[])[];
 
 function totalOf(chain: Chain, debit: Debit, state: State): Decimal {
   return (

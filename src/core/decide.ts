@@ -1,4 +1,24 @@
 // The evaluation function. It is synchronous and pure: the same inputs give the same decision anywhere.
+//
+// Read this file first, then path.ts and fault.ts for the vocabulary, and then these beside the draft's sections:
+//
+//   Evaluation Inputs
+//     The Frozen Call                inputs/call.ts, approvals/frozen-call.ts, approvals/comparison.ts, authority.ts
+//     The Evaluation Instant         inputs/instant.ts
+//     The On-Behalf-Of Principal     inputs/principal.ts
+//     Issuer and Evaluator Keys      inputs/keys.ts
+//   Evaluation Rules
+//     Process Every Entry or Refuse  rules/process-every-entry.ts
+//     Fail Closed Per Path           rules/fail-closed-per-path.ts, and grants/path-level.ts for derived grants
+//     Consumption                    rules/consumption.ts, approvals/release.ts
+//     Role-Separated Keys            rules/role-separated-keys.ts
+//   Security Considerations
+//     Refusals                       `refusal`, below
+//
+// The other files serve those, and can wait: grants/ has GAL's ledger, approvals/ who may approve and for how long,
+// and constraints/, budgets.ts, status.ts and proofs.ts what the token formats ask for.
+//
+// A call goes through `readPaths`, `examine` and `decide`, in that order. Only the last reads stored state.
 import type { Debit } from './budgets.js';
 import { attempt, fail, Fault, type FaultClass } from './fault.js';
 import type { Call } from './inputs/call.js';
@@ -6,8 +26,8 @@ import type { Instant } from './inputs/instant.js';
 import type { Path } from './path.js';
 import type { Policy } from './policy.js';
 import {
-  type Candidate,
   choosePath,
+  type ExaminedPath,
   examinePath,
   type Inputs,
   judgePath,
@@ -15,6 +35,7 @@ import {
 } from './rules/fail-closed-per-path.js';
 import type { State } from './state.js';
 
+/** The call and its paths, each verified or with its own fault. */
 export interface Reading<Read = Call, Verified = Path> {
   readonly call: Read | Fault;
   readonly paths: readonly (Verified | Fault)[];
@@ -23,18 +44,36 @@ export interface Reading<Read = Call, Verified = Path> {
 /** All that can be known before stored state is fetched. When the call itself is at fault, no path is valid. */
 export interface Examination {
   readonly inputs: Inputs | Fault;
-  readonly candidates: readonly (Candidate | Fault)[];
+  readonly candidates: readonly (ExaminedPath | Fault)[];
 }
 
-export type Decision = { readonly verdicts: readonly (ValidPath | Fault)[] } & (
-  | {
-      readonly decision: 'allow' | 'hold';
-      readonly used: ValidPath;
-      readonly call: Call;
-      readonly debits: readonly Debit[];
-    }
-  | { readonly decision: 'refuse' | 'unavailable'; readonly fault: Fault; readonly class: FaultClass }
-);
+/** One for each presented path, in order. */
+type Verdicts = readonly (ValidPath | Fault)[];
+
+/** A path confers authority for the call, which either runs or waits for a human. */
+export interface Authorized<Answer = 'allow' | 'hold'> {
+  readonly decision: Answer;
+  /** The path that serves. */
+  readonly used: ValidPath;
+  readonly call: Call;
+  readonly debits: readonly Debit[];
+  readonly verdicts: Verdicts;
+}
+
+/** It is `unavailable` where a missing input might have changed the answer. */
+export interface Refusal {
+  readonly decision: 'refuse' | 'unavailable';
+  readonly fault: Fault;
+  /** All that the caller may be told. */
+  readonly class: FaultClass;
+  readonly verdicts: Verdicts;
+}
+
+export type Decision = Authorized | Refusal;
+
+export function isRefusal(made: Authorized<string> | Refusal): made is Refusal {
+  return !('used' in made);
+}
 
 /** The costly part, which depends on neither the instant nor stored state. `readPath` is how formats reach the core. */
 export function readPaths<Read, Verified>(
@@ -66,13 +105,8 @@ export function examine({ call, paths }: Reading, instant: Instant, policy: Poli
 }
 
 export function decide({ inputs, candidates }: Examination, state: State): Decision {
-  if (inputs instanceof Fault) {
-    const verdicts = candidates as readonly Fault[];
-    if (verdicts.some((verdict) => verdict.class === 'transient'))
-      return { decision: 'unavailable', fault: inputs, class: 'transient', verdicts };
-    return { decision: 'refuse', fault: inputs, class: inputs.class, verdicts };
-  }
-  const verdicts = candidates.map((candidate) => judgePath(candidate, inputs, state));
+  if (inputs instanceof Fault) return refusalOfCall(inputs, candidates);
+  const verdicts = candidates.map((path) => judgePath(path, inputs, state));
   const used = choosePath(verdicts);
   if (used instanceof Fault) return refusal(used, verdicts);
 
@@ -82,11 +116,22 @@ export function decide({ inputs, candidates }: Examination, state: State): Decis
   return { decision: 'allow', used, call, debits: used.debits, verdicts };
 }
 
-export function refusal(fault: Fault, verdicts: readonly (ValidPath | Fault)[]): Decision {
+/** A refusal is `evident` only if every path's fault is, so that it never tells which path or grant failed. */
+export function refusal(fault: Fault, verdicts: Verdicts): Refusal {
   const classes = verdicts.map((verdict) => (verdict instanceof Fault ? verdict.class : 'concealed'));
-  if (fault.code === 'no_valid_path' && classes.includes('transient')) {
-    return { decision: 'unavailable', fault, class: 'transient', verdicts };
-  }
+  const mayBeValid = fault.code === 'no_valid_path' && classes.includes('transient');
+  if (mayBeValid || fault.class === 'transient') return unavailable(fault, verdicts);
   const evident = classes.every((kind) => kind === 'evident');
   return { decision: 'refuse', fault, class: evident ? 'evident' : 'concealed', verdicts };
+}
+
+/** A path that lacks an input still makes it `unavailable`, or the answer would tell a stranger which holds exist. */
+function refusalOfCall(fault: Fault, paths: readonly (ExaminedPath | Fault)[]): Refusal {
+  const verdicts = paths.map((path) => (path instanceof Fault ? path : fault));
+  if (verdicts.some((verdict) => verdict.class === 'transient')) return unavailable(fault, verdicts);
+  return { decision: 'refuse', fault, class: fault.class, verdicts };
+}
+
+function unavailable(fault: Fault, verdicts: Verdicts): Refusal {
+  return { decision: 'unavailable', fault, class: 'transient', verdicts };
 }

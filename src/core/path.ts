@@ -1,3 +1,10 @@
+// A delegation path has one type for each stage that it has passed. At any stage it may become a `Fault` instead.
+//
+//   PresentedPath  tokens and a proof, as the caller sent them (formats/presented-path.ts)
+//   Chain          its tokens verify: each is decoded to a `Hop`, and kept with its principal as a `Link`
+//   Path           a chain, and what came of its holder's proof
+//   ExaminedPath   its own tokens allow this call at this instant (rules/fail-closed-per-path.ts)
+//   ValidPath      stored state allows it too, at a level
 import type { JsonObject } from '../encoding/json.js';
 import type { Debit } from './budgets.js';
 import type { Fault } from './fault.js';

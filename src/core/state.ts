@@ -13,7 +13,4 @@ export interface State {
   isSpent(proof: Proof): boolean;
 }
 
-/** A proof is known by its holder's key and its id, never by its bytes: an ES256 signature can be rewritten. */
-export function proofKey({ holder, id }: Pick<Proof, 'holder' | 'id'>): string {
-  return JSON.stringify([holder, id]);
-}
+export { proofKey } from './proofs.js';

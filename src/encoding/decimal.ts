@@ -4,7 +4,7 @@ import Big from 'big.js';
 export const Decimal = Big();
 export type Decimal = Big;
 
-const DECIMAL_STRING = /^-?(?:0|[1-9]\d*)(?:\.\d+)?$/;
+export const DECIMAL_STRING = /^-?(?:0|[1-9]\d*)(?:\.\d+)?$/;
 const LONGEST = 400;
 
 /** Plain decimal notation only: an exponent, a sign of `+` or a leading zero reads differently from tool to tool. */

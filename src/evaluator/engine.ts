@@ -36,7 +36,8 @@ export class Engine {
     readonly extensions: Extensions = {},
     readonly keySets: readonly KeySet[] = [],
   ) {
-    const [formats, types] = [formatsWith(extensions), entryTypesOf(extensions)];
+    const formats = formatsWith(extensions);
+    const types = entryTypesOf(extensions);
     try {
       this.config = checked(configSchema, config);
       this.policy = compilePolicy(this.config, [...formats.keys()], keySets);

@@ -14,7 +14,7 @@ export interface Extensions {
   readonly entryTypes?: readonly OAuthEntryType[] | undefined;
 }
 
-function settled<T>(result: T): T {
+function synchronous<T>(result: T): T {
   if (typeof (result as PromiseLike<unknown> | undefined)?.then !== 'function') return result;
   // Its rejection would otherwise end the process.
   Promise.resolve(result).catch(() => undefined);
@@ -22,7 +22,7 @@ function settled<T>(result: T): T {
 }
 
 function passed(result: unknown): void {
-  if ((settled(result) ?? true) !== true)
+  if ((synchronous(result) ?? true) !== true)
     fail('path_error', "a plug-in's check returned something other than true or nothing");
 }
 
@@ -37,16 +37,16 @@ function guardedFormat(format: Format): Format {
   if (!Array.isArray(format.links)) throw new InputError(`the format ${quote(format.name)} has no list of "links"`);
   return {
     name: format.name,
-    decode: (token, context) => wellFormed(settled(format.decode(token, context))),
+    decode: (token, context) => wellFormed(synchronous(format.decode(token, context))),
     verify: (hop, parent, domain) => passed(format.verify(hop, parent, domain)),
     links: format.links.map((rule: LinkRule<Hop>) => (hop, above, work) => passed(rule(hop, above, work))),
-    prove: (leaf, context) => settled(format.prove(leaf, context)),
+    prove: (leaf, context) => synchronous(format.prove(leaf, context)),
     addresses: (hops, names, proof) => {
       const result: unknown = format.addresses(hops, names, proof);
       if (result instanceof Promise) result.catch(() => undefined);
       return result === true;
     },
-    permit: (hops, call, work) => settled(format.permit(hops, call, work)),
+    permit: (hops, call, work) => synchronous(format.permit(hops, call, work)),
   };
 }
 
@@ -54,9 +54,9 @@ function guardedType(type: OAuthEntryType): OAuthEntryType {
   return {
     type: type.type,
     members: type.members,
-    parse: (entry, limits) => settled(type.parse(entry, limits)),
-    unevaluable: (terms) => settled(type.unevaluable?.(terms)),
-    judge: (terms, call, work) => settled(type.judge(terms, call, work)),
+    parse: (entry, limits) => synchronous(type.parse(entry, limits)),
+    unevaluable: (terms) => synchronous(type.unevaluable?.(terms)),
+    judge: (terms, call, work) => synchronous(type.judge(terms, call, work)),
   };
 }
 

@@ -1,4 +1,4 @@
-import type { Decision } from '../core/decide.js';
+import { type Decision, isRefusal } from '../core/decide.js';
 import { Fault, type FaultCode, type Rule } from '../core/fault.js';
 import type { Level } from '../core/grants/level.js';
 import type { Principal } from '../core/inputs/principal.js';
@@ -53,7 +53,7 @@ export function verdictOf(verdict: ValidPath | Fault): PathVerdict {
 
 export function evaluationOf(made: Decision): Evaluation {
   const paths = made.verdicts.map(verdictOf);
-  if (!('used' in made)) {
+  if (isRefusal(made)) {
     return { decision: made.decision, reason: reasonOf(made.fault), evident: made.class === 'evident', paths };
   }
   const { decision, used, verdicts, call } = made;

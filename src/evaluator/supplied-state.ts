@@ -15,7 +15,7 @@ import { quote } from '../encoding/text.js';
 import { fetchedAt, newerList, type SignedStatusList, verifyStatusList } from '../formats/status-list.js';
 import type { fetchedInputs } from './shapes.js';
 
-type Inputs = z.output<typeof fetchedInputs>;
+type Fetched = z.output<typeof fetchedInputs>;
 
 export function verifyLedgers(entries: readonly LedgerEntry[], policy: Policy): Map<string, VerifiedLedger> {
   const problems = entries.flatMap(({ domain }, index) =>
@@ -35,7 +35,7 @@ export function verifyLedgers(entries: readonly LedgerEntry[], policy: Policy): 
   );
 }
 
-function totalsOf({ totals }: Inputs): Map<string, Decimal> | undefined {
+function totalsOf({ totals }: Fetched): Map<string, Decimal> | undefined {
   if (!totals) return undefined;
   const byKey = new Map(totals.map((total) => [budgetKey(total.domain, total), total.spent]));
   if (byKey.size < totals.length) throw new InputError([{ at: ['inputs', 'totals'], message: 'lists a budget twice' }]);
@@ -53,7 +53,7 @@ export class SuppliedState {
     this.lists = new LRUCache({ maxSize, sizeCalculation: ({ list }) => list.bytes.buffer.byteLength + 256 });
   }
 
-  with(inputs: Inputs, instant: Instant): State {
+  with(inputs: Fetched, instant: Instant): State {
     const totals = totalsOf(inputs);
     const spent = inputs.spentProofs && new Set(inputs.spentProofs.map(proofKey));
     let lists: Map<StatusSource, StatusList | string> | undefined;
@@ -70,7 +70,7 @@ export class SuppliedState {
     };
   }
 
-  private newest(source: StatusSource, { statusLists = [] }: Inputs, instant: Instant): StatusList | string {
+  private newest(source: StatusSource, { statusLists = [] }: Fetched, instant: Instant): StatusList | string {
     const { skew } = this.policy;
     let held: StatusList | undefined;
     let cause = 'it was not supplied';

@@ -6,7 +6,7 @@ import type { Proof } from '../core/path.js';
 import type { Policy } from '../core/policy.js';
 import { VERBS } from '../core/rules/consumption.js';
 import { type JsonObject, strayMember } from '../encoding/json.js';
-import { textClaim, timeClaim } from './claims.js';
+import { optional, textClaim, timeClaim } from './claims.js';
 import { decodeJws, isSignedBy, OAUTH_ALGORITHMS } from './jws.js';
 import { proofId } from './proof.js';
 
@@ -54,7 +54,7 @@ export function verifyDisposition(token: string, policy: Policy, isStored = fals
 export function dispositionIn({ claims, ...signed }: Signed & { claims: JsonObject }): Disposition {
   const verb =
     VERBS.find((known) => known === claims.verb) ?? fail('malformed', `"verb" is none of ${VERBS.join(', ')}`);
-  const note = claims.note === undefined ? undefined : textClaim(claims, 'note');
+  const note = optional(claims, 'note', textClaim);
   if (note && note.length > NOTE_LENGTH) fail('limit_exceeded', `the note is longer than ${NOTE_LENGTH} characters`);
   return { ...signed, verb, instance: textClaim(claims, 'instance'), frozenDigest: textClaim(claims, 'frozen'), note };
 }

@@ -6,6 +6,15 @@ import { importPublicKey, KeyError, type PublicKey } from '../crypto/public-key.
 import { isCount, isName, isObject, isStrings, type Json, type JsonObject } from '../encoding/json.js';
 import type { Jws } from './jws.js';
 
+/** Reads a claim that may be absent. */
+export function optional<T>(
+  claims: JsonObject,
+  name: string,
+  read: (claims: JsonObject, name: string) => T,
+): T | undefined {
+  return claims[name] === undefined ? undefined : read(claims, name);
+}
+
 export function textClaim(claims: JsonObject, name: string): string {
   const value = claims[name];
   return isName(value) ? value : fail('malformed', `"${name}" is not a non-empty string`);

@@ -10,7 +10,7 @@ import { isName, isObject, isStrings, type Json } from '../encoding/json.js';
 import { resolve } from '../encoding/pointer.js';
 import { quote } from '../encoding/text.js';
 import { type Delegation, debitsOf, delegationEntry, hasBudget } from './agent-delegation/entry.js';
-import { audienceClaim, namesAny, statusClaim, textClaim, thumbprintClaim, timeClaim } from './claims.js';
+import { audienceClaim, namesAny, optional, statusClaim, textClaim, thumbprintClaim, timeClaim } from './claims.js';
 import { type DpopBound, proveDpop } from './dpop.js';
 import { decodeJws, OAUTH_ALGORITHMS, verifyJws } from './jws.js';
 
@@ -55,12 +55,12 @@ function decode(token: string, { index, limits, entryTypes, domains }: DecodeCon
   }
   return {
     issuer,
-    id: claims.jti === undefined ? undefined : textClaim(claims, 'jti'),
+    id: optional(claims, 'jti', textClaim),
     signedBy: 'issuer',
     claims,
-    holder: claims.cnf === undefined ? undefined : thumbprintClaim(claims),
-    issuedAt: claims.iat === undefined ? undefined : timeClaim(claims, 'iat'),
-    notBefore: claims.nbf === undefined ? undefined : timeClaim(claims, 'nbf'),
+    holder: optional(claims, 'cnf', thumbprintClaim),
+    issuedAt: optional(claims, 'iat', timeClaim),
+    notBefore: optional(claims, 'nbf', timeClaim),
     expiresAt: timeClaim(claims, 'exp'),
     audience: audienceClaim(claims),
     entries,

@@ -97,7 +97,7 @@ export class PathReader {
     const domain = this.domainOf(hops[0] as Hop, format);
     each((index) => {
       const fault = seen[index] || attempt(() => format.verify(hops[index], hops[index - 1], domain));
-      if (fault instanceof Fault) throw unsigned(fault, hops[index] as Hop, domain);
+      if (fault instanceof Fault) throw signatureFault(fault, hops[index] as Hop, domain);
     });
 
     // A remembered hop is charged what it first cost, so that a warm cache and a cold one agree.
@@ -113,7 +113,8 @@ export class PathReader {
     }
 
     each((index) => {
-      const [hop, parent] = [hops[index] as Hop, links[index - 1]];
+      const hop = hops[index] as Hop;
+      const parent = links[index - 1];
       checkHolder(hop, domain, reservedKeys);
       const { principal, claimed } = actingAs(hop, parent, domain.principal);
       const link = {
@@ -153,7 +154,7 @@ function inProof(fault: Fault): Fault {
 }
 
 /** A key that we do not know may be in a key set that we could not fetch, or that has changed since. */
-function unsigned(fault: Fault, { signedBy }: Hop, { issuer, keys, keySources }: Domain): Fault {
+function signatureFault(fault: Fault, { signedBy }: Hop, { issuer, keys, keySources }: Domain): Fault {
   const { kid } = fault.unknownKey ?? {};
   const mayBePublished =
     kid !== undefined && signedBy === 'issuer' && keySources.length > 0 && keys.every((key) => key.kid !== kid);

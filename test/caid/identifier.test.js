@@ -2,7 +2,8 @@ import { hash } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { actionTypeSchema } from '../../src/caid/action-type.js';
-import { computeCaid, parseCaid, verifyCaid } from '../../src/caid/identifier.js';
+import { computeCaid } from '../../src/caid/identifier.js';
+import { parseCaid, verifyCaid } from '../support/caid.js';
 import { NumberText } from '../../src/encoding/json.js';
 
 const define = (field) => ({ action_type: 'note.1', required_fields: [{ name: 'x', ...field }] });

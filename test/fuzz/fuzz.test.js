@@ -72,9 +72,9 @@ test.each([
 ])('the watchdog reports a %s with its input', async (_, body, finding) => {
   const folder = mkdtempSync(join(tmpdir(), 'warranto-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
-  mkdirSync(join(folder, 'core/inputs'), { recursive: true });
+  mkdirSync(join(folder, 'encoding'), { recursive: true });
   writeFileSync(join(folder, 'package.json'), '{"type":"module"}');
-  writeFileSync(join(folder, 'core/inputs/instant.js'), `export function parseInstant() { ${body} }`);
+  writeFileSync(join(folder, 'encoding/time.js'), `export function parseInstant() { ${body} }`);
   const result = await watch({ name: 'instant', root: `${pathToFileURL(folder)}/`, seed: SEED, seconds: 1 }, 0.3);
   expect(result.finding).toMatch(finding);
   expect(result.input).toBe(new Fuzzer(await source('instant'), SEED).next());

@@ -3,7 +3,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { actionTypeSchema } from '../../src/caid/action-type.js';
-import { computeCaid, parseCaid, verifyCaid } from '../../src/caid/identifier.js';
+import { computeCaid } from '../../src/caid/identifier.js';
+import { parseCaid, verifyCaid } from '../support/caid.js';
 import { compareMapped, mapAction, profileHash } from '../../src/caid/mapping.js';
 import { parsePointer, resolve } from '../../src/encoding/pointer.js';
 

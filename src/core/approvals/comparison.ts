@@ -44,7 +44,8 @@ function indeterminate(why: string): never {
 function compareOwn(stored: Call, candidate: Call): void {
   if (sameJson(stored.arguments, candidate.arguments)) return;
   if (stored.action.material === 'all') mismatch('its arguments');
-  const [ours, theirs] = [materialOf(stored), materialOf(candidate)];
+  const ours = materialOf(stored);
+  const theirs = materialOf(candidate);
   if (!ours || !theirs) indeterminate('a material field is absent');
   if (!sameJson(ours, theirs)) mismatch('a material field');
 }

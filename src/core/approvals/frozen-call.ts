@@ -6,7 +6,7 @@ import type { HopSubjects } from '../grants/subjects.js';
 import type { Call } from '../inputs/call.js';
 import type { Duration, Instant } from '../inputs/instant.js';
 import type { Principal } from '../inputs/principal.js';
-import type { Chain, Link } from '../path.js';
+import type { Chain } from '../path.js';
 import { materialOf } from './comparison.js';
 import { type Marks, marksOn } from './marks.js';
 import type { StatusReference } from '../status.js';
@@ -90,7 +90,8 @@ export interface CallKeys {
 
 export function callKeys(call: Call, chain: Chain): CallKeys {
   const digest = (compared: object): string => sha256(canonicalJson([call.capability, call.recipient, compared]));
-  const [values, whole] = [materialOf(call), digest({ whole: call.arguments })];
+  const values = materialOf(call);
+  const whole = digest({ whole: call.arguments });
   const material = values ? digest({ fields: call.action.material, values }) : whole;
   const authority = authorityDigest(chain);
   return {
@@ -100,7 +101,4 @@ export function callKeys(call: Call, chain: Chain): CallKeys {
   };
 }
 
-/** Open instances are counted by root principal, which no holder can rename. */
-export function rootKey({ domain, links }: Chain): string {
-  return `${(links[0] as Link).subjects.grantPrefix}]${domain.issuer}`;
-}
+export { rootKey } from '../grants/subjects.js';

@@ -1,4 +1,4 @@
-import { type Decision, refusal } from '../decide.js';
+import { type Decision, isRefusal, refusal } from '../decide.js';
 import { Fault } from '../fault.js';
 import type { Limits } from '../limits.js';
 
@@ -12,7 +12,7 @@ export interface OpenInstances {
 
 /** The same call joins its open instance, even if it could by now run alone: else it would run once more on release. */
 export function withOpenInstances(made: Decision, { same, count }: OpenInstances, limits: Limits): Decision {
-  if (!('used' in made)) return made;
+  if (isRefusal(made)) return made;
   if (same) return { ...made, decision: 'hold', debits: [] };
   if (made.decision === 'allow' || count < limits.openHolds) return made;
   return refusal(new Fault('too_many_holds', `the root's principal has ${count} calls on hold already`), made.verdicts);

@@ -1,5 +1,6 @@
 // An approval is for the authority that was shown. Once anything has lowered the frozen path, no chain releases it.
 import { attempt, Fault } from '../fault.js';
+import type { GrantHistory } from '../grants/history.js';
 import { ceilingsOn, isRevoked } from '../grants/incidents.js';
 import type { Ledger } from '../grants/ledger.js';
 import { grantSubject } from '../grants/subjects.js';
@@ -26,15 +27,22 @@ export function marksOn(
   instant: Instant,
   skew: Duration,
 ): Marks[] {
-  return path.subjects.map((subjects) => {
-    const history = ledger.grant(grantSubject(subjects, path.class));
-    const { falls = 0, fall } = history instanceof Fault ? {} : (history?.standingAt(instant, skew) ?? {});
-    return {
-      fall: history instanceof Fault ? 'quarantine' : `${fall?.record ?? 'promotion'} ${fall?.at ?? 0} ${falls}`,
-      ceilings: ceilingsOn(subjects, path.class, ledger, instant, skew).length,
-      revoked: isRevoked(subjects, ledger, instant, skew),
-    };
-  });
+  return path.subjects.map((subjects) => ({
+    fall: writeFall(ledger.grant(grantSubject(subjects, path.class)), instant, skew),
+    ceilings: ceilingsOn(subjects, path.class, ledger, instant, skew).length,
+    revoked: isRevoked(subjects, ledger, instant, skew),
+  }));
+}
+
+/** Approvers sign this text, so its spelling is fixed. A grant that has never fallen is "promotion 0 0". */
+function writeFall(history: GrantHistory | Fault | undefined, instant: Instant, skew: Duration): string {
+  if (history instanceof Fault) return 'quarantine';
+  const standing = history?.standingAt(instant, skew);
+  return `${standing?.fall?.record ?? 'promotion'} ${standing?.fall?.at ?? 0} ${standing?.falls ?? 0}`;
+}
+
+function recordOfFall(written: string): string {
+  return written.split(' ')[0] as string;
 }
 
 function touchedBy(record: string, hop: number): Fault {
@@ -55,7 +63,7 @@ export function touchOf(
     const { fall, ceilings, revoked } = now[hop] as Marks;
     if (revoked !== then.revoked) return touchedBy('revocation', hop);
     if (ceilings !== then.ceilings) return touchedBy('ceiling', hop);
-    if (fall !== then.fall) return touchedBy(fall.split(' ')[0] as string, hop);
+    if (fall !== then.fall) return touchedBy(recordOfFall(fall), hop);
   }
   // A list that is no longer configured says nothing.
   const sources = domains.get(frozen.authority.domain)?.statusLists ?? new Map<string, StatusSource>();

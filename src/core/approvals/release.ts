@@ -2,11 +2,11 @@
 // approved. [...] The release executes the stored call and nothing re-sent."
 import { jsonText } from '../../encoding/json-parser.js';
 import { authorityDigest } from '../authority.js';
-import { decide, type Decision, type Examination, refusal } from '../decide.js';
+import { type Authorized, decide, type Decision, type Examination, isRefusal, refusal } from '../decide.js';
 import { Fault } from '../fault.js';
 import type { PresentedCall } from '../inputs/call.js';
 import { type InstanceState, isOpen } from '../rules/consumption.js';
-import type { Candidate, Inputs } from '../rules/fail-closed-per-path.js';
+import type { ExaminedPath, Inputs } from '../rules/fail-closed-per-path.js';
 import type { State } from '../state.js';
 import type { FrozenCall } from './frozen-call.js';
 import { touchOf } from './marks.js';
@@ -32,22 +32,14 @@ export interface Release {
 }
 
 /** `closed` is told only to the caller who could otherwise have released it. */
-export type ReleaseDecision =
-  Decision | (Omit<Decision & { decision: 'allow' | 'hold' }, 'decision'> & { readonly decision: 'closed' });
+export type ReleaseDecision = Decision | Authorized<'closed'>;
 
 /** `examination` is of the stored call, so that is what the constraints were checked on. */
 export function decideRelease(examination: Examination, release: Release, state: State): ReleaseDecision {
   const { frozen } = release;
-  const candidates = examination.candidates.map((candidate): Candidate | Fault => {
-    if (candidate instanceof Fault) return candidate;
-    if (authorityDigest(candidate.path) !== frozen.authorityDigest) {
-      return new Fault('authority_differs', 'the path is valid, but is not the authority that the approver was shown');
-    }
-    // The release itself may have used up the budget, and asking about it afterwards spends none.
-    return isOpen(release) ? candidate : { ...candidate, ways: [[]] };
-  });
+  const candidates = examination.candidates.map((path) => underFrozenAuthority(path, release));
   const made = decide({ inputs: examination.inputs, candidates }, state);
-  if (!('used' in made)) return made;
+  if (isRefusal(made)) return made;
 
   const { used, verdicts } = made;
   if (release.mismatch) return refusal(release.mismatch, verdicts);
@@ -57,11 +49,17 @@ export function decideRelease(examination: Examination, release: Release, state:
   if (instant >= frozen.expiresAt)
     return refusal(new Fault('approval_invalid', 'the hold is past its deadline'), verdicts);
   const touch = touchOf(frozen, state, instant, policy);
-  if (touch)
-    return touch.class === 'transient'
-      ? { decision: 'unavailable', fault: touch, class: touch.class, verdicts }
-      : refusal(touch, verdicts);
+  if (touch) return refusal(touch, verdicts);
   if (release.state === 'pending') return { ...made, decision: 'hold', debits: [] };
   if (release.unapproved) return refusal(release.unapproved, verdicts);
   return { ...made, decision: 'allow', debits: used.debits };
+}
+
+function underFrozenAuthority(examined: ExaminedPath | Fault, release: Release): ExaminedPath | Fault {
+  if (examined instanceof Fault) return examined;
+  if (authorityDigest(examined.path) !== release.frozen.authorityDigest) {
+    return new Fault('authority_differs', 'the path is valid, but is not the authority that the approver was shown');
+  }
+  // The release itself may have used up the budget, and asking about it afterwards spends none.
+  return isOpen(release) ? examined : { ...examined, ways: [[]] };
 }

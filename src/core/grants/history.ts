@@ -37,7 +37,7 @@ function fallen(standing: Standing, fall: Fall): Standing {
 }
 
 /** Time passes without producing records: past its term a grant is in-loop, until a new promotion. */
-function aged(standing: Standing, instant: Instant): Standing {
+function afterTerm(standing: Standing, instant: Instant): Standing {
   const { term } = standing;
   if (term === undefined || instant < term) return standing;
   return fallen({ ...standing, level: 'in-loop', term: undefined, lapseDue: true }, { record: 'lapse', at: term });
@@ -88,7 +88,7 @@ export class GrantHistory {
     const before =
       type === 'restart'
         ? fallen(NO_STANDING, { record: type, at: ts })
-        : aged(this.standings.at(-1) ?? NO_STANDING, ts);
+        : afterTerm(this.standings.at(-1) ?? NO_STANDING, ts);
     const raises = type === 'bootstrap' || type === 'promotion' || type === 'restart';
     this.standings.push(
       raises ? { ...before, level: to, cap: 'out-of-loop', term, lapseDue: false } : lowered(before, record),
@@ -106,9 +106,9 @@ export class GrantHistory {
 
   /** A record applies from its time, and one that lowers the level applies early by the skew. */
   standingAt(instant: Instant, skew: Duration): Standing {
-    // Before its time a restart must not leave the grant to its baseline.
+    // A restart's fall counts even while `quarantineAt` bars the grant, so that earlier holds stay touched.
     const last = this.records.findLastIndex(({ type, ts }) => ts <= instant || type === 'restart');
-    let standing = aged(this.standings[last] ?? NO_STANDING, instant);
+    let standing = afterTerm(this.standings[last] ?? NO_STANDING, instant);
     for (let next = last + 1; next < this.records.length; next++) {
       const record = this.records[next] as GrantRecord;
       if (record.ts > instant + skew) break;

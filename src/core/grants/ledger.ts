@@ -4,7 +4,7 @@ import type { RoleKey } from '../inputs/keys.js';
 import { verifyRecord } from '../rules/role-separated-keys.js';
 import { GrantHistory } from './history.js';
 import { claimedGrant, type GrantRecord, type LedgerRecord } from './record.js';
-import { isGrantSubject } from './subjects.js';
+import { coordinateOf, isGrantSubject } from './subjects.js';
 import { displacedRecord } from './envelope.js';
 
 /** A record as it is stored and sent: its exact text, and beside it the envelope that signs that text. */
@@ -31,7 +31,14 @@ function isIncident(record: LedgerRecord): record is Incident {
   return !('to' in record);
 }
 
-/** Verifies a set of entries, given in any order. */
+function verifyFiled({ record: text, envelope, subject }: LedgerEntry, keys: readonly RoleKey[]): LedgerRecord {
+  const record = verifyRecord(text, envelope, keys);
+  if (subject !== undefined && subject !== record.subject)
+    fail('record_invalid', 'a record is filed under another subject than its own');
+  return record;
+}
+
+/** Verifies a set of entries, given in any order. One that fails quarantines its grant, or else the whole domain. */
 export class VerifiedLedger implements Ledger {
   fault: string | undefined;
   readonly grants = new Map<string, GrantHistory | Fault>();
@@ -44,18 +51,16 @@ export class VerifiedLedger implements Ledger {
     const records: LedgerRecord[] = [];
     const unfiled: [LedgerEntry, Fault][] = [];
     for (const entry of entries) {
-      const { record: text, envelope, subject } = entry;
-      const record = attempt(() => verifyRecord(text, envelope, keys));
-      if (record instanceof Fault && subject === undefined) unfiled.push([entry, record]);
-      else if (record instanceof Fault) this.quarantine(subject, record);
-      else if (subject === undefined || subject === record.subject) records.push(record);
-      else
-        this.quarantine(subject, new Fault('record_invalid', 'a record is filed under another subject than its own'));
+      const record = attempt(() => verifyFiled(entry, keys));
+      if (!(record instanceof Fault)) records.push(record);
+      else if (entry.subject === undefined) unfiled.push([entry, record]);
+      else this.quarantine(entry.subject, record);
     }
     for (const record of records.sort((a, b) => a.ts - b.ts)) {
       const fault = attempt(() => this.file(record));
       if (fault instanceof Fault) this.quarantine(record.subject, fault);
     }
+    // All are blamed first, or one bad record would make a grant known for the next.
     const blamed = unfiled.map(([entry, fault]) => [this.grantToBlame(entry), fault] as const);
     for (const [subject, fault] of blamed) this.quarantine(subject, fault);
   }
@@ -115,12 +120,16 @@ export class VerifiedLedger implements Ledger {
     this.grants.set(subject, history);
   }
 
-  /** With no store's note, only the failing text says whose it is. An edit must not move a lowering off its grant. */
+  /**
+   * With no store's note, only the failing text says whose it is. Suppose that a demotion was edited to name another
+   * grant: blaming that one would leave the demoted grant as it was before. So an edited record that may have lowered
+   * a grant is believed only if it names one that we hold, of the class that its envelope names.
+   */
   private grantToBlame({ record: text, envelope }: LedgerEntry): string | undefined {
     const subject = claimedGrant(text);
     const { recordType = 'bootstrap', actionClass } = displacedRecord(envelope, text) ?? {};
     if (subject === undefined || recordType === 'bootstrap' || recordType === 'promotion') return subject;
-    return this.grants.has(subject) && subject.endsWith(`,${JSON.stringify(actionClass)}]`) ? subject : undefined;
+    return this.grants.has(subject) && coordinateOf(subject).actionClass === actionClass ? subject : undefined;
   }
 
   private quarantine(subject: string | undefined, fault: Fault): void {

@@ -12,9 +12,9 @@ import { grantSubject } from './subjects.js';
 /** The lowest of the root's grant, each later hop's own grant, every ceiling, and the relying party's trust map. */
 export function pathLevel(chain: Chain, actionClass: string, ledger: Ledger, instant: Instant, skew: Duration): Level {
   const { domain, links } = chain;
-  let level: Level =
-    (domain.confers ? domain.confers.get(actionClass) : 'out-of-loop') ??
-    fail('not_conferred', `the trust map takes nothing for ${quote(actionClass)} from this domain`);
+  const conferred = domain.confers ? domain.confers.get(actionClass) : 'out-of-loop';
+  if (!conferred) fail('not_conferred', `the trust map takes nothing for ${quote(actionClass)} from this domain`);
+  let level: Level = conferred;
 
   eachHop(0, links.length, (index) => {
     const { subjects } = links[index] as Link;
@@ -24,9 +24,10 @@ export function pathLevel(chain: Chain, actionClass: string, ledger: Ledger, ins
 
     const history = ledger.grant(grantSubject(subjects, actionClass));
     if (history instanceof Fault) fail('grant_quarantined', `the grant is quarantined: ${history.message}`);
-    const awaited = history?.quarantineAt(instant);
-    if (awaited) throw awaited;
+    const untilRestart = history?.quarantineAt(instant);
+    if (untilRestart) throw untilRestart;
     const standing = history?.standingAt(instant, skew);
+    // With no grant of its own, a root has the baseline, and a later hop has what it was given.
     const own = standing?.level ?? (index === 0 ? domain.baseline.get(actionClass) : level);
     if (!own) fail('no_grant', `the root's principal has no grant for ${quote(actionClass)}`);
     level = lowest(level, standing ? lowest(own, standing.cap) : own);

@@ -10,12 +10,12 @@ import { type Level, LEVELS, rankOf } from './level.js';
 import { ceilingSubject, grantSubject, revocationSubject } from './subjects.js';
 
 export const GRANT_TYPES = ['bootstrap', 'promotion', 'tightening', 'reattestation', 'demotion', 'lapse'] as const;
-export const INCIDENT_TYPES = ['revocation', 'ceiling', 'lift'] as const;
+const INCIDENT_TYPES = ['revocation', 'ceiling', 'lift'] as const;
 export type RecordType = (typeof GRANT_TYPES)[number] | (typeof INCIDENT_TYPES)[number] | 'restart';
 
 /** GAL's fixed name for the evaluator, as ratifier. */
 export const EVALUATOR = 'system:demotion-evaluator';
-export const RECORD_BYTES = 64 * 1024;
+const RECORD_BYTES = 64 * 1024;
 
 interface Filed {
   readonly subject: string;
@@ -102,6 +102,21 @@ const incidentRecord = z.discriminatedUnion('recordType', [
   z.strictObject({ ...target, recordType: z.literal('lift'), ceiling: z.string().regex(/^[0-9a-f]{64}$/) }),
 ]);
 
+type GalRecord = z.output<typeof galRecord>;
+type Direction = (from: Level | null, to: Level) => boolean;
+
+const lowering: Direction = (from, to) => rankOf(to) <= rankOf(from) && to !== 'out-of-loop';
+
+/** Where each type may take a grant. */
+const DIRECTIONS: Record<GalRecord['recordType'], Direction> = {
+  bootstrap: (from) => from === null,
+  promotion: (from, to) => rankOf(to) === rankOf(from) + 1,
+  tightening: (from, to) => from !== null && to === 'in-loop',
+  reattestation: (from, to) => from === to,
+  demotion: lowering,
+  lapse: lowering,
+};
+
 function demand(holds: boolean, message: string): void {
   if (!holds) fail('record_invalid', message);
 }
@@ -113,7 +128,7 @@ function shaped<T>(schema: z.ZodType<T>, json: unknown): T {
   return fail('record_invalid', visible(`${path.join('.') || 'the record'}: ${message}`).slice(0, 300));
 }
 
-function isIncident(json: unknown): boolean {
+function claimsIncident(json: unknown): boolean {
   return isObject(json) && INCIDENT_TYPES.some((type) => type === json.recordType);
 }
 
@@ -122,7 +137,7 @@ export function parseRecord(text: string): LedgerRecord {
   demand(Buffer.byteLength(text) <= RECORD_BYTES, `the record is larger than ${RECORD_BYTES} bytes`);
   const { parsed } = jsonText(text);
   if (parsed instanceof JsonError) fail('record_invalid', `the record cannot be read: ${parsed.message}`);
-  return isIncident(parsed.value) ? parseIncident(parsed.value, text) : parseGrantRecord(parsed.value);
+  return claimsIncident(parsed.value) ? parseIncident(parsed.value, text) : parseGrantRecord(parsed.value);
 }
 
 function parseGrantRecord(json: unknown): GrantRecord {
@@ -134,30 +149,31 @@ function parseGrantRecord(json: unknown): GrantRecord {
   const { recordType: type, toLevel: to, ts } = record;
   const from = record.fromLevel ?? null;
   const term = record.certifiedUntil ?? undefined;
-  const lowers = type === 'demotion' || type === 'lapse';
-  const direction = {
-    bootstrap: from === null,
-    promotion: rankOf(to) === rankOf(from) + 1,
-    tightening: from !== null && to === 'in-loop',
-    reattestation: from === to,
-    lowering: rankOf(to) <= rankOf(from) && to !== 'out-of-loop',
-  };
-  demand(direction[lowers ? 'lowering' : type], `a ${type} cannot go from ${from ?? 'no grant'} to ${to}`);
-  demand(
-    type === 'promotion' ? !!record.predicate : record.predicate == null,
-    'a promotion, and only a promotion, has a predicate',
-  );
-  demand(record.triggeredBy.length > 0 === (type === 'demotion'), 'a demotion, and only a demotion, has triggers');
-  demand(!!record.demotionReason === lowers, 'a demotion or lapse, and nothing else, has a demotionReason');
-  if (lowers) demand(record.ratifiedBy === EVALUATOR, `a ${type} is ratified by ${EVALUATOR}`);
-  if (type === 'promotion') {
-    demand(record.proposedBy !== record.ratifiedBy, 'a promotion is ratified by someone other than its proposer');
-    demand(term === undefined || term > ts, 'the term ends before the promotion is made');
-  } else if (type === 'lapse') {
-    demand(record.demotionReason === 'pending-evidence', 'the reason for a lapse is pending-evidence');
-    demand(term === undefined || term <= ts, 'the lapse is dated before the end of its term');
-  } else demand(term === undefined, `a ${type} has no term`);
+  demand(DIRECTIONS[type](from, to), `a ${type} cannot go from ${from ?? 'no grant'} to ${to}`);
+  checkGrounds(record);
+  checkTerm(type, term, ts);
   return { type, subject: grantSubject(record.principal, record.actionClass), ts, from, to, term };
+}
+
+/** Each type says why it was made, and who ratified it, in members of its own. */
+function checkGrounds(record: GalRecord): void {
+  const { recordType: type, predicate, triggeredBy, demotionReason, proposedBy, ratifiedBy } = record;
+  const promotes = type === 'promotion';
+  const lowers = type === 'demotion' || type === 'lapse';
+  const hasTriggers = triggeredBy.length > 0;
+  demand(promotes ? !!predicate : predicate == null, 'a promotion, and only a promotion, has a predicate');
+  demand(hasTriggers === (type === 'demotion'), 'a demotion, and only a demotion, has triggers');
+  demand(!!demotionReason === lowers, 'a demotion or lapse, and nothing else, has a demotionReason');
+  if (lowers) demand(ratifiedBy === EVALUATOR, `a ${type} is ratified by ${EVALUATOR}`);
+  if (promotes) demand(proposedBy !== ratifiedBy, 'a promotion is ratified by someone other than its proposer');
+  if (type === 'lapse') demand(demotionReason === 'pending-evidence', 'the reason for a lapse is pending-evidence');
+}
+
+function checkTerm(type: RecordType, term: Instant | undefined, ts: Instant): void {
+  if (term === undefined) return;
+  if (type === 'promotion') demand(term > ts, 'the term ends before the promotion is made');
+  else if (type === 'lapse') demand(term <= ts, 'the lapse is dated before the end of its term');
+  else fail('record_invalid', `a ${type} has no term`);
 }
 
 function parseIncident(json: unknown, text: string): LedgerRecord {
@@ -188,7 +204,7 @@ function parseIncident(json: unknown, text: string): LedgerRecord {
 /** The grant that a record claims to be about, however else it fails. */
 export function claimedGrant(text: string): string | undefined {
   const { parsed } = jsonText(text);
-  if (parsed instanceof JsonError || isIncident(parsed.value)) return undefined;
+  if (parsed instanceof JsonError || claimsIncident(parsed.value)) return undefined;
   const { data } = coordinate.safeParse(parsed.value);
   return data && grantSubject(data.principal, data.actionClass);
 }

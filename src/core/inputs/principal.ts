@@ -47,36 +47,40 @@ export interface Acting {
   readonly claimed: readonly Attribute[];
 }
 
+type Conveying = Pick<Hop, 'claims' | 'signedBy' | 'holder'>;
+
 /** Whom a hop acts as. An issuer must state all four attributes; a holder inherits what it omits. */
-export function actingAs(
-  hop: Pick<Hop, 'claims' | 'signedBy' | 'holder'>,
-  parent: Acting | undefined,
-  sources: PrincipalSources,
-): Acting {
-  const heir = hop.signedBy === 'holder' ? parent : undefined;
-  const claimed: Attribute[] = [];
-
-  const read = (attribute: Attribute): string => {
-    const source = sources[attribute];
-    if ('value' in source) return source.value;
-    let value = resolve(hop.claims, source.claim);
-    if (value === undefined && heir) {
-      if (attribute === 'agentId') return thumbprintUri(hop.holder ?? fail('principal_missing', 'the hop has no name'));
-      value = heir.principal[attribute];
-    }
-    if (!isName(value)) {
-      const claim = quote(source.claim.join('/'));
-      fail('principal_missing', `the token does not convey the principal's ${attribute} in the claim ${claim}`);
-    }
-    const inherited = attribute !== 'agentId' && value === heir?.principal[attribute];
-    if (heir && (!inherited || heir.claimed.includes(attribute))) claimed.push(attribute);
-    return value;
-  };
-
-  const principal = { agentId: read('agentId'), skill: read('skill'), user: read('user'), tier: read('tier') };
+export function actingAs(hop: Conveying, parent: Acting | undefined, sources: PrincipalSources): Acting {
+  const delegator = hop.signedBy === 'holder' ? parent : undefined;
+  // Frozen, because results hand out this very object while the cache keeps it.
+  const principal = Object.freeze({
+    agentId: conveyed('agentId', hop, sources, delegator),
+    skill: conveyed('skill', hop, sources, delegator),
+    user: conveyed('user', hop, sources, delegator),
+    tier: conveyed('tier', hop, sources, delegator),
+  });
   if (principal.user === principal.agentId) fail('principal_missing', 'the agent acts on behalf of nobody but itself');
   if (parent && principal.user !== parent.principal.user) fail('principal_altered', 'the hop acts for another user');
-  if (heir && principal.tier !== heir.principal.tier) fail('principal_altered', 'a holder cannot change the tier');
-  // Frozen, because results hand out this very object while the cache keeps it.
-  return { principal: Object.freeze(principal), claimed };
+  if (!delegator) return { principal, claimed: [] };
+
+  if (principal.tier !== delegator.principal.tier) fail('principal_altered', 'a holder cannot change the tier');
+  // That leaves a holder two things to choose: the name of its delegate, and the skill.
+  const claimed: Attribute[] = [];
+  if ('claim' in sources.agentId && resolve(hop.claims, sources.agentId.claim) !== undefined) claimed.push('agentId');
+  if (principal.skill !== delegator.principal.skill || delegator.claimed.includes('skill')) claimed.push('skill');
+  return { principal, claimed };
+}
+
+function conveyed(attribute: Attribute, hop: Conveying, sources: PrincipalSources, delegator?: Acting): string {
+  const source = sources[attribute];
+  if ('value' in source) return source.value;
+  const value = resolve(hop.claims, source.claim);
+  if (isName(value)) return value;
+  if (value === undefined && delegator) {
+    if (attribute !== 'agentId') return delegator.principal[attribute];
+    // A delegate never inherits a name. It goes by its key.
+    return thumbprintUri(hop.holder ?? fail('principal_missing', 'the hop has no name'));
+  }
+  const claim = quote(source.claim.join('/'));
+  return fail('principal_missing', `the token does not convey the principal's ${attribute} in the claim ${claim}`);
 }

@@ -2,7 +2,7 @@
 // authority. A broken path MUST NOT neutralize a valid one, and a valid path MUST NOT excuse a broken one."
 import { quote } from '../../encoding/text.js';
 import { authorityDigest } from '../authority.js';
-import { affordable, type Debit, requireTotals } from '../budgets.js';
+import { affordable, type Debit, requireTotals, type Ways } from '../budgets.js';
 import { attempt, fail, Fault } from '../fault.js';
 import { type Level, rankOf } from '../grants/level.js';
 import { pathLevel } from '../grants/path-level.js';
@@ -23,10 +23,10 @@ export interface Inputs {
 }
 
 /** A path that its own tokens allow this call on. Only stored state can still break it. */
-export interface Candidate {
+export interface ExaminedPath {
   readonly path: Path;
   readonly proof: Proof | undefined;
-  readonly ways: readonly (readonly Debit[])[];
+  readonly ways: Ways;
 }
 
 export interface ValidPath {
@@ -55,7 +55,7 @@ export function examineTokens(
 }
 
 /** Judges what needs no stored state. Each path has its own catch and its own count of work. */
-export function examinePath(path: Path | Fault, { call, instant, policy }: Inputs): Candidate | Fault {
+export function examinePath(path: Path | Fault, { call, instant, policy }: Inputs): ExaminedPath | Fault {
   if (path instanceof Fault) return path;
   return attempt(() => {
     const { format, domain, leaf } = path;
@@ -72,11 +72,11 @@ export function examinePath(path: Path | Fault, { call, instant, policy }: Input
   });
 }
 
-/** Judges a candidate against stored state. */
-export function judgePath(candidate: Candidate | Fault, inputs: Inputs, state: State): ValidPath | Fault {
-  if (candidate instanceof Fault) return candidate;
+/** Judges an examined path against stored state. */
+export function judgePath(examined: ExaminedPath | Fault, inputs: Inputs, state: State): ValidPath | Fault {
+  if (examined instanceof Fault) return examined;
   return attempt(() => {
-    const { path, proof, ways } = candidate;
+    const { path, proof, ways } = examined;
     const ledger = state.ledger(path.domain.issuer);
     // What is missing is settled first, or the choice between "unavailable" and "refuse" would reveal the grants.
     const statuses = path.links.map(({ hop }) => hop.status);
@@ -110,7 +110,8 @@ export function choosePath(verdicts: readonly (ValidPath | Fault)[]): ValidPath 
 
 function outranks(a: ValidPath, b: ValidPath): boolean {
   if (a.level !== b.level) return rankOf(a.level) > rankOf(b.level);
-  const [digestA, digestB] = [authorityDigest(a.path), authorityDigest(b.path)];
+  const digestA = authorityDigest(a.path);
+  const digestB = authorityDigest(b.path);
   // Equal authority can still mean different tokens, and so different budgets.
   return digestA === digestB ? a.path.leaf.token < b.path.leaf.token : digestA < digestB;
 }

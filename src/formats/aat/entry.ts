@@ -67,7 +67,7 @@ export function checkNarrower(child: Tools, parent: Tools, work: Work): void {
   }
 }
 
-export function checkArguments(tools: Tools, call: Call, work: Work): void {
+export function checkToolCall(tools: Tools, call: Call, work: Work): void {
   const tool =
     tools.get(call.capability) ?? fail('scope_not_granted', `the tool ${quote(call.capability)} is not delegated`);
   if (!call.exact) fail('ceiling_exceeded', 'the arguments hold a number that a double would change');

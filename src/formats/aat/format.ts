@@ -8,10 +8,19 @@ import { processOnlyEntry } from '../../core/rules/process-every-entry.js';
 import { sha256 } from '../../crypto/hash.js';
 import type { PublicKey } from '../../crypto/public-key.js';
 import { isObject, type Json, NumberText, sameJson } from '../../encoding/json.js';
-import { audienceClaim, holderKey, integerClaim, namesAny, statusClaim, textClaim, timeClaim } from '../claims.js';
+import {
+  audienceClaim,
+  holderKey,
+  integerClaim,
+  namesAny,
+  optional,
+  statusClaim,
+  textClaim,
+  timeClaim,
+} from '../claims.js';
 import { CHAIN_ALGORITHMS, decodeJws, isSignedBy, type Jws, verifyJws } from '../jws.js';
 import { decodeProof, proofId, unbound } from '../proof.js';
-import { aatEntry, checkArguments, checkNarrower, type Tools } from './entry.js';
+import { aatEntry, checkNarrower, checkToolCall, type Tools } from './entry.js';
 
 export interface AatHop extends Hop {
   readonly jws: Jws;
@@ -36,7 +45,8 @@ function decode(token: string, { index, limits }: DecodeContext): AatHop {
   const { header, claims } = jws;
   if (header.typ !== 'aat+jwt') fail('malformed', '"typ" is not aat+jwt');
   const issuer = textClaim(claims, 'iss');
-  const [iat, exp] = [integerClaim(jws, 'iat'), integerClaim(jws, 'exp')];
+  const iat = integerClaim(jws, 'iat');
+  const exp = integerClaim(jws, 'exp');
   if (exp <= iat) fail('expired', 'the token expires before it is issued');
   const depthLimit = integerClaim(jws, 'del_max_depth');
   if (index === 0) {
@@ -58,9 +68,9 @@ function decode(token: string, { index, limits }: DecodeContext): AatHop {
     claims,
     holder: key.thumbprint,
     issuedAt: fromSeconds(iat),
-    notBefore: claims.nbf === undefined ? undefined : timeClaim(claims, 'nbf'),
+    notBefore: optional(claims, 'nbf', timeClaim),
     expiresAt: fromSeconds(exp),
-    audience: claims.aud === undefined ? undefined : audienceClaim(claims),
+    audience: optional(claims, 'aud', audienceClaim),
     entries: [entry],
     scopes: [],
     actors: [],
@@ -99,7 +109,7 @@ function prove(leaf: AatHop, { proof, call, limits }: ProofContext): Proof {
   if (!sameJson(claims.hta, call.arguments)) unbound('the proof is for other arguments');
   const id = proofId(claims);
   const issuedAt = fromSeconds(integerClaim(jws, 'iat'));
-  const audience = claims.aat_aud === undefined ? undefined : textClaim(claims, 'aat_aud');
+  const audience = optional(claims, 'aat_aud', textClaim);
   return { holder: leaf.holder, id, issuedAt, window: limits.aatWindowSeconds * SECOND, audience };
 }
 
@@ -123,7 +133,7 @@ export const aat: Format<AatHop> = {
 
   permit(hops, call, work) {
     eachHop(hops.length - 1, hops.length, (leaf) => {
-      checkArguments((hops[leaf] as AatHop).tools, call, work);
+      checkToolCall((hops[leaf] as AatHop).tools, call, work);
     });
     return [[]];
   },

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { touchOf } from '../../../src/core/approvals/marks.js';
+import { GrantHistory } from '../../../src/core/grants/history.js';
 import { bootstrap, statusAt, statusList, step, withStatus } from '../../support/scenes.js';
 import { NOW, path, record } from '../../support/world.js';
 import { hold, release } from './steps.js';
@@ -34,6 +35,12 @@ describe('a hold that is only looked at', () => {
   test('is touched by a quarantine', () => {
     const [quarantine] = release(hold(), { ledger: [demotion()] }).verdicts;
     expect(look(hold(), quarantine)).toMatchObject({ code: 'authority_touched', record: 'quarantine' });
+  });
+
+  test('stays touched while the restart that ends the quarantine is not due', () => {
+    const history = new GrantHistory();
+    history.append({ type: 'restart', from: null, to: 'in-loop', ts: (NOW + 60) * 1e6 });
+    expect(look(hold(), history)).toMatchObject({ code: 'authority_touched', record: 'restart' });
   });
 
   test('is not touched by the removal of its domain', () => {

@@ -19,7 +19,7 @@ function instantText({ pick, below, digits, oneIn }) {
 }
 
 export async function create(load) {
-  const { formatInstant, parseInstant } = await load('core/inputs/instant.js');
+  const { formatInstant, parseInstant } = await load('encoding/time.js');
   return {
     words: [...'0123456789-+:.,TZ \n\0٣３−', '00', '24', '60', '+00:00', '-00:00', '+0000', 'UTC'],
     generate: instantText,
