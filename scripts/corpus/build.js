@@ -43,7 +43,7 @@ export function entry(format, max = 100, capabilities = [PAY]) {
   return tools(Object.fromEntries(capabilities.map((name) => [name, limit])));
 }
 
-export const depthOf = (format) => (format === 'oauth' ? 1 : 3);
+const depthOf = (format) => (format === 'oauth' ? 1 : 3);
 export const positions = (format) => ['root', 'middle', 'leaf'].slice(0, depthOf(format));
 /** The hops of the format's usual path, each with these changes. */
 export const everyHop = (format, change = {}) => positions(format).map(() => change);

@@ -1,13 +1,14 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
+import { Declined } from './declined.js';
+import { addApprovingCommands } from './program/approving.js';
+import { addEnforcingCommands } from './program/enforcing.js';
 import { addIssuingCommands } from './program/issuing.js';
 import { addJudgingCommands } from './program/judging.js';
-import { note } from './terminal.js';
-import { Declined } from './declined.js';
-import { addServingCommands } from './program/serving.js';
 import { addOperatingCommands } from './program/operating.js';
-import { addGateCommands } from './program/gates.js';
+import { addRespondingCommands } from './program/responding.js';
+import { note } from './terminal.js';
 
 // Never 1, which scripts read as a refusal.
 const UNUSABLE = 2;
@@ -25,9 +26,10 @@ const program = new Command('warranto')
   .exitOverride();
 addJudgingCommands(program);
 addIssuingCommands(program);
-addGateCommands(program);
-addServingCommands(program);
+addEnforcingCommands(program);
+addApprovingCommands(program);
 addOperatingCommands(program);
+addRespondingCommands(program);
 
 // A reader that has gone, such as `head`, leaves the exit code to speak.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

@@ -2,6 +2,7 @@
 import type { Instant } from '../core/inputs/instant.js';
 import type { HopView, PathView } from '../display/hop-view.js';
 import { describeEntry, named } from '../display/limits.js';
+import { toneOf } from '../display/tone.js';
 import { describeEnd, describePrincipal, RULE_WORDS } from '../display/words.js';
 import type { BriefVerdict, Reason } from '../evaluator/result.js';
 import type { Line, Span } from './terminal.js';
@@ -36,17 +37,10 @@ function hopLines(hop: HopView | undefined, instant: Instant | undefined): Span[
   ];
 }
 
-export function decisionSpan(decision: string): Span {
-  const style = ['allow', 'approve', 'executed'].includes(decision)
-    ? 'green'
-    : ['refuse', 'reject', 'failed'].includes(decision)
-      ? 'red'
-      : 'yellow';
-  return [style, decision.toUpperCase()];
-}
+const COLOURS = { good: 'green', wary: 'yellow', bad: 'red' } as const;
 
-export function verdictSpan(verdict: BriefVerdict): Span {
-  return verdict.valid ? ['green', `✓ valid, ${verdict.level}`] : ['red', '✗ broken'];
+export function decisionSpan(decision: string): Span {
+  return [COLOURS[toneOf(decision) ?? 'wary'], decision.toUpperCase()];
 }
 
 export function pathTree(title: Span[], view: PathView | undefined, reason?: Reason, instant?: Instant): Line[] {
@@ -65,4 +59,16 @@ export function pathTree(title: Span[], view: PathView | undefined, reason?: Rea
   if (reason && (reason.hop ?? Infinity) >= hops.length)
     lines.push(...reasonLines(reason).map((line): Line => ['   ', ...line]));
   return lines;
+}
+
+export function verdictTree(
+  index: number,
+  verdict: BriefVerdict,
+  view: PathView | undefined,
+  instant: Instant | undefined,
+): Line[] {
+  const name = `path ${index + 1}  `;
+  return verdict.valid
+    ? pathTree([name, ['green', `✓ valid, ${verdict.level}`]], view, undefined, instant)
+    : pathTree([name, ['red', '✗ broken']], view, verdict.reason, instant);
 }

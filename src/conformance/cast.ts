@@ -30,7 +30,7 @@ export interface Chain {
   readonly leaf: { readonly token: string; readonly id: string; readonly holder: string };
 }
 
-export function named<T>(things: Readonly<Record<string, T>>, name: string): T {
+export function lookUp<T>(things: Readonly<Record<string, T>>, name: string): T {
   if (!Object.hasOwn(things, name)) throw new InputError(`the corpus is damaged: nothing is named ${quote(name)}`);
   return things[name] as T;
 }
@@ -47,7 +47,8 @@ export class Cast {
   constructor({ service }: Corpus) {
     const { recipients, domains } = readCorpusFile(service.config, config);
     this.secrets = readCorpusFile(service.secrets, secrets);
-    [this.recipient, this.issuer] = [recipients[0], domains[0].issuer];
+    this.recipient = recipients[0];
+    this.issuer = domains[0].issuer;
   }
 
   mint({ format, hops }: Authority): Chain {
@@ -101,17 +102,17 @@ export class Cast {
   }
 
   read(url: string): string {
-    return signRead({ key: named(this.secrets.keys, 'approver'), url });
+    return signRead({ key: lookUp(this.secrets.keys, 'approver'), url });
   }
 
   record(members: object, key: string, age: number): object {
     const record = { ...members, ts: new Date(Date.now() - age * 1000) } as RecordDraft;
-    return signRecord({ domain: this.issuer, key: named(this.secrets.keys, key), record });
+    return signRecord({ domain: this.issuer, key: lookUp(this.secrets.keys, key), record });
   }
 
   /** The keys note no role, so each can stand in any. */
   private signer(name: string): Signer {
-    return signerFor(named(this.secrets.keys, name), 'agent', 'a step');
+    return signerFor(lookUp(this.secrets.keys, name), 'agent', 'a step');
   }
 
   private thumbprint(name: string): string {
@@ -119,7 +120,7 @@ export class Cast {
   }
 
   private publicJwk(name: string): object {
-    const { kty, crv, x } = named(this.secrets.keys, name);
+    const { kty, crv, x } = lookUp(this.secrets.keys, name);
     return { kty, crv, x };
   }
 }

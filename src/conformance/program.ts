@@ -34,7 +34,8 @@ export function runProgram(script: string, file: string, seconds: number, signal
       detached: true,
     });
     const chunks: Buffer[] = [];
-    let [size, stderr] = [0, ''];
+    let size = 0;
+    let stderr = '';
     let trouble: string | undefined;
 
     const endGroup = (): void => {

@@ -65,7 +65,8 @@ export async function runCases(
   if (server && runnable.some(({ kind }) => kind === 'scenario')) await preflight(server);
 
   const queue = runnable.values();
-  let [done, diverged] = [0, 0];
+  let done = 0;
+  let diverged = 0;
   const work = async (): Promise<void> => {
     for (const entry of queue) {
       signal.throwIfAborted();

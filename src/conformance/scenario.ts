@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sha256 } from '../crypto/hash.js';
 import { checkReplies, replyText } from './answers.js';
-import { type Chain, named } from './cast.js';
+import { type Chain, lookUp } from './cast.js';
 import { type Divergence, shown } from './compare.js';
 import { NoReply, type Reply, type Server } from './server.js';
 import type { Call, Scenario, Step } from './steps.js';
@@ -41,7 +41,7 @@ class Play {
   }
 
   private filled<T>(value: T): T {
-    const fill = (_: string, hold?: string): string => (hold ? named(this.holds, hold).id : this.run);
+    const fill = (_: string, hold?: string): string => (hold ? lookUp(this.holds, hold).id : this.run);
     return JSON.parse(JSON.stringify(value), (_, member: unknown) =>
       typeof member === 'string' ? member.replace(/\{run\}|\{hold:(\w+)\}/g, fill) : member,
     ) as T;
@@ -53,7 +53,7 @@ class Play {
       case 'call':
         return [server.post('/v1/calls', this.presented(step, step.call), step.client)];
       case 'release': {
-        const covered = step.call ?? named(this.holds, step.hold).call;
+        const covered = step.call ?? lookUp(this.holds, step.hold).call;
         // All are signed before any is sent, so that they do arrive together.
         const bodies = Array.from({ length: step.times }, () => this.presented(step, covered));
         return bodies.map((body) => server.post(`${this.route(step.hold)}/release`, body, step.client));
@@ -68,15 +68,15 @@ class Play {
   }
 
   private route(hold: string): string {
-    return `/v1/holds/${encodeURIComponent(named(this.holds, hold).id.toWellFormed())}`;
+    return `/v1/holds/${encodeURIComponent(lookUp(this.holds, hold).id.toWellFormed())}`;
   }
 
   private presented(step: Step & { do: 'call' | 'release' }, covered: Call): object {
     const { cast } = this.server;
     const paths = step.paths.map((name) => {
-      const chain = named(this.chains, name);
+      const chain = lookUp(this.chains, name);
       if (step.proof !== 'reused') this.proofs[name] = cast.prove(chain, covered, step.prover);
-      return { format: chain.format, tokens: chain.tokens, proof: named(this.proofs, name) };
+      return { format: chain.format, tokens: chain.tokens, proof: lookUp(this.proofs, name) };
     });
     return { call: step.call, paths, request: cast.secrets.request };
   }
@@ -85,7 +85,12 @@ class Play {
     const read = await this.server.read(this.route(over));
     const { frozen } = read.body;
     if (typeof frozen !== 'string') throw new NoReply(`no frozen call when the approver read it: ${replyText(read)}`);
-    const claims = { verb, instance: named(this.holds, hold).id, frozen: sha256(frozen, 'hex'), ...(note && { note }) };
+    const claims = {
+      verb,
+      instance: lookUp(this.holds, hold).id,
+      frozen: sha256(frozen, 'hex'),
+      ...(note && { note }),
+    };
     const disposition = this.server.cast.disposition(claims, key, signer);
     return this.server.post(`${this.route(hold)}/dispositions`, { disposition });
   }

@@ -1,8 +1,7 @@
 // The service under test, over HTTP.
-import { InputError } from '../config/input-error.js';
+import { serverBase } from '../client/server-base.js';
 import type { JsonObject } from '../encoding/json.js';
-import { quote } from '../encoding/text.js';
-import { type Cast, named } from './cast.js';
+import { type Cast, lookUp } from './cast.js';
 import { objectIn } from './command.js';
 
 const BODY_BYTES = 1024 * 1024;
@@ -26,14 +25,11 @@ export class Server {
     /** Ends the run, and with it each request. */
     readonly stop: AbortSignal = new AbortController().signal,
   ) {
-    if (!/^https?:\/\//i.test(url) || !URL.canParse(url))
-      throw new InputError(`--server: ${quote(url)} is not an http or https URL`);
-    const { origin, pathname } = new URL(url);
-    this.base = origin + pathname.replace(/\/+$/, '');
+    this.base = serverBase(url);
   }
 
   post(path: string, body: object, client?: string): Promise<Reply> {
-    const token = client && named(this.cast.secrets.clients, client);
+    const token = client && lookUp(this.cast.secrets.clients, client);
     const headers = { 'content-type': 'application/json', ...(token && { authorization: `Bearer ${token}` }) };
     return this.send(path, { method: 'POST', headers, body: JSON.stringify(body) });
   }

@@ -5,13 +5,7 @@ import { STATES } from '../core/rules/consumption.js';
 import { sha256 } from '../crypto/hash.js';
 import { RequestError } from '../wire/routes.js';
 import { forPeople } from './endpoint.js';
-
-export const PAGE = 50;
-/** Where the page before ended. PostgreSQL fails on a NUL, which no key has. */
-export const cursor = z
-  .string()
-  .refine((text) => !text.includes('\0'), 'expected what `next` gave')
-  .optional();
+import { cursor, PAGE } from './paging.js';
 
 /** Someone else's hold and an unknown id get the same answer. */
 function noSuchHold(): never {

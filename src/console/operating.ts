@@ -4,8 +4,8 @@ import { causesOf } from '../audit/search.js';
 import { type Instant, parseInstant } from '../core/inputs/instant.js';
 import { instant } from '../evaluator/shapes.js';
 import { RequestError } from '../wire/routes.js';
-import { cursor, PAGE } from './approving.js';
 import { forOperators } from './endpoint.js';
+import { cursor, PAGE } from './paging.js';
 
 const text = z.string().optional();
 const logQuery = z.strictObject({

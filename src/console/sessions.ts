@@ -21,7 +21,8 @@ export class Sessions {
 
   /** `admit` throws unless the session may begin. Returns the half of its secret that the page keeps. */
   async begin(reply: FastifyReply, admit: (session: string) => Promise<void>): Promise<{ token: string }> {
-    const [cookie, token] = [random(), random()];
+    const cookie = random();
+    const token = random();
     await admit(`${cookie}.${token}`);
     this.setCookie(reply, cookie, this.verifier.passkeys.sessionLength / SECOND);
     return { token };

@@ -6,7 +6,8 @@ const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|\{\s*\}|\[\s*\]|[{}[\],:]|[^\s"{}[\],:]+
  */
 export function indentJson(text: string, step = '  '): string[] {
   const lines: string[] = [];
-  let [line, depth] = ['', 0];
+  let line = '';
+  let depth = 0;
   const next = (change: number): void => {
     lines.push(line);
     depth += change;
@@ -30,11 +31,14 @@ export interface Argument {
 }
 
 /** Past these, an object is shown whole: its rows would repeat its name too often. */
-const [DEEPEST, MOST_MEMBERS, LONGEST_NAME] = [3, 100, 100];
+const DEEPEST = 3;
+const MOST_MEMBERS = 100;
+const LONGEST_NAME = 100;
 
 function membersOf(text: string): [name: string, json: string][] | undefined {
   const members: [string, string][] = [];
-  let [depth, start] = [0, 0];
+  let depth = 0;
+  let start = 0;
   let name: string | undefined;
   for (const { 0: token, index } of text.matchAll(TOKEN)) {
     if (depth === 0 && token !== '{') return undefined;

@@ -3,13 +3,12 @@ import type { AuthorityHop } from '../core/authority.js';
 import { attempt, Fault } from '../core/fault.js';
 import { fromSeconds, type Instant } from '../core/inputs/instant.js';
 import { type Acting, actingAs, DEFAULT_SOURCES } from '../core/inputs/principal.js';
-import { DEFAULT_LIMITS } from '../core/limits.js';
 import type { Domain } from '../core/policy.js';
 import { isName, isObject, type Json, type JsonObject } from '../encoding/json.js';
 import { resolve } from '../encoding/pointer.js';
 import { audienceClaim, holderKey } from '../formats/claims.js';
-import { decodeJws } from '../formats/jws.js';
 import { actorsIn, scopesIn } from '../formats/oauth.js';
+import { peekJws } from '../formats/unverified.js';
 
 export interface HopView extends Omit<AuthorityHop, 'principal' | 'entries'> {
   /** The principal, or why there is none. */
@@ -43,7 +42,7 @@ export function viewPath(format: string, tokens: readonly string[], domains?: Re
   let issuer: string | undefined;
   let parent: Acting | undefined;
   const hops = tokens.map((token, index): HopView | undefined => {
-    const jws = attempt(() => decodeJws(token, DEFAULT_LIMITS.jsonDepth));
+    const jws = peekJws(token);
     if (jws instanceof Fault) return undefined;
     const { claims } = jws;
     if (index === 0 && isName(claims.iss)) issuer = claims.iss;

@@ -41,7 +41,8 @@ export function compareHops(hops: readonly (Pick<HopView, 'entries' | 'scopes'> 
     const parent = hops[index] && hops[index - 1] && all[index - 1];
     const above = limitsByTopic(parent ?? []);
     const compared = (limit: Limit): ComparedLimit => {
-      const [was, scale] = [above.get(limit.topic) ?? [], largest.get(limit.topic)];
+      const was = above.get(limit.topic) ?? [];
+      const scale = largest.get(limit.topic);
       const isSame = !parent || was.some(({ words }) => words === limit.words);
       return {
         ...limit,

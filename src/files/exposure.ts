@@ -31,7 +31,10 @@ function placesOf(file: string): string[] {
       const next = join(at, name);
       const target = links.length < MOST_LINKS ? ifPossible(() => readlinkSync(next)) : undefined;
       if (target === undefined) at = ifPossible(() => realpathSync.native(next)) ?? next;
-      else at = (links.push(next), walk(at, target));
+      else {
+        links.push(next);
+        at = walk(at, target);
+      }
     }
     return at;
   };
@@ -39,21 +42,36 @@ function placesOf(file: string): string[] {
   return [...links, end];
 }
 
-/** The folders and files in a word. Also inside `--root=DIR`, a list, a URL with no host, or the line of a shell. */
-function namedIn(word: string): string[] {
-  const parts = [word, ...(word.match(SHELL_WORD) ?? []).map((part) => part.replace(/\\(.)|["']/g, '$1'))]
-    .flatMap((part) => [part, part.replace(/^[^=]*=/, ''), part.replace(/^-\w/, '')])
-    .flatMap((part) => {
-      // The pieces of a URL with a host are no paths.
-      const local = part.replace(/[a-z][a-z0-9+]{0,31}:\/\/[^/\s][^\s,;"']*/gi, '');
-      const pieces = local.split(SEPARATORS);
-      return [part, ...pieces, ...pieces.flatMap((piece) => piece.split(/\s+/))];
-    });
-  const paths = parts.map(
-    (part) =>
-      (/^file:/i.test(part) ? ifPossible(() => fileURLToPath(part)) : undefined) ??
-      part.replace(/^(?:~|\$HOME|\$\{HOME\})(?=\/|$)/, homedir).replace(/^(?:\$PWD|\$\{PWD\})(?=\/|$)/, '.'),
+/** `cd "my notes"` gives `cd` and `my notes`. */
+function shellWords(line: string): string[] {
+  return (line.match(SHELL_WORD) ?? []).map((word) => word.replace(/\\(.)|["']/g, '$1'));
+}
+
+/** `--root=/srv` and `-r/srv` both give `/srv`. */
+function optionValues(word: string): string[] {
+  return [word.replace(/^[^=]*=/, ''), word.replace(/^-\w/, '')];
+}
+
+/** `/srv,/home` gives both. `https://host/srv` gives none, since the pieces of a URL with a host are no paths. */
+function listItems(word: string): string[] {
+  const items = word.replace(/[a-z][a-z0-9+]{0,31}:\/\/[^/\s][^\s,;"']*/gi, '').split(SEPARATORS);
+  return [...items, ...items.flatMap((item) => item.split(/\s+/))];
+}
+
+/** `file:///srv` gives `/srv`, and `~/notes` and `$PWD/notes` give what a shell would. */
+function expanded(word: string): string {
+  const fromUrl = /^file:/i.test(word) ? ifPossible(() => fileURLToPath(word)) : undefined;
+  return (
+    fromUrl ?? word.replace(/^(?:~|\$HOME|\$\{HOME\})(?=\/|$)/, homedir).replace(/^(?:\$PWD|\$\{PWD\})(?=\/|$)/, '.')
   );
+}
+
+/** The folders and files in a word. We cannot know how the server reads it, so every reading counts. */
+function namedIn(word: string): string[] {
+  const paths = [word, ...shellWords(word)]
+    .flatMap((part) => [part, ...optionValues(part)])
+    .flatMap((part) => [part, ...listItems(part)])
+    .map(expanded);
   // After a link, `..` means one thing to the system, and another to a server that tidies its paths first.
   return [...new Set(paths)]
     .flatMap((path) => (path === '' ? [] : [path, resolve(path)]))

@@ -24,15 +24,21 @@ export function fileError(name: string, error: unknown): InputError {
   return new InputError(`${name}: ${CAUSES[code] ?? message}`);
 }
 
-/** `-` is standard input. */
-export function readSource(file: string): Source {
-  const name = file === '-' ? 'standard input' : file;
-  let text;
+/** Whatever `use` throws is reported as a fault of that file. */
+export function onFile<T>(name: string, use: () => T): T {
   try {
-    text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file === '-' ? 0 : file));
+    return use();
   } catch (error) {
     throw fileError(name, error);
   }
+}
+
+/** `-` is standard input. */
+export function readSource(file: string): Source {
+  const name = file === '-' ? 'standard input' : file;
+  const text = onFile(name, () =>
+    new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file === '-' ? 0 : file)),
+  );
   if (text.trimStart().startsWith('```'))
     throw new InputError(`${name}: it is in a Markdown code fence; remove the lines of backticks`);
   // An editor ends a line at a lone CR and our parsers do not, so a comment would swallow the setting after it.

@@ -1,16 +1,8 @@
 // The configuration that `init` writes. Every name from elsewhere is quoted, and every description is one comment line.
+import { resolve } from 'node:path';
 import { visible } from '../encoding/text.js';
-import type { Draft, DraftAction } from './draft.js';
-
-export interface Plan extends Draft {
-  readonly recipient: string;
-  readonly publicUrl: string | undefined;
-  readonly issuer: string;
-  readonly user: string;
-  readonly bearer: boolean;
-  readonly upstream: string | undefined;
-  readonly tokenFile: string | undefined;
-}
+import type { DraftAction } from './draft.js';
+import { ISSUER, type Plan } from './plan.js';
 
 const ABOUT_LENGTH = 100;
 
@@ -35,24 +27,25 @@ function actionLines({ capability, scope, about, fields }: DraftAction): string[
   ];
 }
 
-function gateLines({ upstream, tokenFile, actions, refusals = [] }: Plan): string[] {
+function upstreamLines({ upstream, upstreamToken }: Plan): string[] {
+  if (upstream === undefined) return [];
+  const headers = (file: string): string => `headers: { authorization: { file: ${text(file)}, prefix: "Bearer " } }`;
+  return [
+    `  upstream: ${text(upstream)}`,
+    "  # The gate's own credential. The agent's token never goes upstream, and the agent must have no other way there.",
+    upstreamToken === undefined ? `  # ${headers('upstream.token')}` : `  ${headers(resolve(upstreamToken))}`,
+  ];
+}
+
+function gateLines(plan: Plan): string[] {
+  const { actions, refusals = [] } = plan;
   const routes = actions.flatMap(({ route }) => route ?? []);
   return [
     'gate:',
     '  # How long a held call waits for you before it is answered. Without this it is answered at once.',
     '  # wait: 30s',
     '  timeout: 5m',
-    ...(upstream === undefined
-      ? []
-      : [
-          `  upstream: ${text(upstream)}`,
-          "  # The gate's own credential. The agent's token never goes upstream, and the agent must have no other way there.",
-        ]),
-    ...(upstream === undefined
-      ? []
-      : [
-          `  ${tokenFile === undefined ? '# ' : ''}headers: { authorization: { file: ${text(tokenFile ?? 'upstream.token')}, prefix: "Bearer " } }`,
-        ]),
+    ...upstreamLines(plan),
     ...(routes.length > 0
       ? [
           '  # A request that matches none of these is refused. But a parameter matches any segment: with no route of its own,',
@@ -70,16 +63,17 @@ function gateLines({ upstream, tokenFile, actions, refusals = [] }: Plan): strin
 }
 
 export function configText(plan: Plan): string {
-  const { recipient, publicUrl, issuer, user, bearer, actions, skipped } = plan;
+  const { mode, recipient, base, user, actions, skipped } = plan;
   const lines = [
     '# After a change, run `warranto check` on this file, and then restart or send SIGHUP.',
     '',
     '# The name that tokens must be made out to.',
     `recipients: [${text(recipient)}]`,
     '',
-    ...(publicUrl === undefined
+    // A second `wrap` of one folder takes another port, and its links must follow it.
+    ...(mode === 'wrap'
       ? []
-      : ['# Where links lead. Start the gate with this --port.', `publicUrl: ${text(publicUrl)}`, '']),
+      : ['# Where links lead. Start the gate with this --port.', `publicUrl: ${text(base)}`, '']),
     "# Which clock says when it is, and how far ahead an issuer's may run.",
     'clock: { source: this host, skewSeconds: 5 }',
     '',
@@ -87,9 +81,9 @@ export function configText(plan: Plan): string {
     'store: sqlite:./warranto.db',
     '',
     'domains:',
-    `  - issuer: ${text(issuer)}`,
+    `  - issuer: ${text(ISSUER)}`,
     '    formats: [oauth]',
-    ...(bearer
+    ...(mode !== 'wrap'
       ? [
           '    # A client that you cannot change sends a token with no proof, so whoever has the token can use it.',
           '    bearer: true',

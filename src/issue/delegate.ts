@@ -75,7 +75,8 @@ function verify(name: string, hops: readonly Hop[], from: number, jwks: readonly
   const domain = { issuer: hops[0]?.issuer, keys } as Pick<Domain, 'issuer' | 'keys'> as Domain;
   const work = new Work(DEFAULT_LIMITS.comparisons);
   eachHop(from, hops.length, (index) => {
-    const [hop, parent] = [hops[index] as Hop, hops[index - 1]];
+    const hop = hops[index] as Hop;
+    const parent = hops[index - 1];
     if (name !== 'aat' || parent) format.verify(hop, parent, domain);
     for (const rule of format.links) rule(hop, hops.slice(0, index), work);
     if (parent && hop.expiresAt > parent.expiresAt) fail('expired', 'it outlives its parent');

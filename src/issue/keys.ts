@@ -11,7 +11,7 @@ import {
 import { isName, isObject } from '../encoding/json.js';
 import { quote } from '../encoding/text.js';
 
-export const KEY_ROLES = ['issuer', 'evaluator', 'approver', 'agent'] as const;
+const KEY_ROLES = ['issuer', 'evaluator', 'approver', 'agent'] as const;
 export type KeyRole = (typeof KEY_ROLES)[number];
 
 export interface Jwk {

@@ -1,7 +1,7 @@
 // What minting, delegating and proving share.
 import { randomUUID } from 'node:crypto';
 import { InputError } from '../config/input-error.js';
-import { eachHop, Fault } from '../core/fault.js';
+import { Fault } from '../core/fault.js';
 import { DEFAULT_LIMITS } from '../core/limits.js';
 import type { AnyFormat, Hop } from '../core/path.js';
 import type { OAuthEntryType } from '../core/rules/process-every-entry.js';
@@ -10,6 +10,7 @@ import { canonicalJson } from '../encoding/json-writer.js';
 import { quote } from '../encoding/text.js';
 import { BUILT_IN_FORMATS } from '../formats/index.js';
 import { checkPresented, type PresentedPath } from '../formats/presented-path.js';
+import { decodeHops } from '../formats/unverified.js';
 import { checkRole, importPublicHalf, type Jwk, type Signer } from './keys.js';
 
 export interface TokenOptions {
@@ -76,15 +77,7 @@ export function checkHolderIsNot(issuer: Signer, holder: Jwk | undefined): void 
 /** Reads tokens as a verifier would, so that we never hand out what it must refuse for its form. */
 export function decodePath(path: PresentedPath, entryTypes: readonly OAuthEntryType[] = []): Hop[] {
   const { format: name, tokens } = checkPresented(path, DEFAULT_LIMITS);
-  const format = formatNamed(name);
-  const context = {
-    limits: DEFAULT_LIMITS,
-    entryTypes: new Map(entryTypes.map((type) => [type.type, type])),
-    domains: new Map(),
-  };
-  const hops: Hop[] = [];
-  eachHop(0, tokens.length, (index) => hops.push(format.decode(tokens[index] as string, { ...context, index }) as Hop));
-  return hops;
+  return decodeHops(formatNamed(name), tokens, entryTypes);
 }
 
 /** To whoever issues, a fault is an error in their own input. */

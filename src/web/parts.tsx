@@ -2,27 +2,13 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Instant } from '../core/inputs/instant.js';
+import { toneOf } from '../display/tone.js';
 import { span } from '../display/words.js';
 import { visible } from '../encoding/text.js';
 import { address, go, Link, type Query } from './router.js';
 import type { Asked } from './server.js';
 
-const TONES: Readonly<Record<string, string>> = {
-  ...Object.fromEntries(
-    ['allow', 'approve', 'approved', 'executed', 'valid', 'on-loop', 'out-of-loop'].map((word) => [word, 'good']),
-  ),
-  ...Object.fromEntries(
-    ['refuse', 'reject', 'rejected', 'failed', 'broken', 'quarantined'].map((word) => [word, 'bad']),
-  ),
-  ...Object.fromEntries(
-    ['hold', 'pending', 'indeterminate', 'unavailable', 'in-loop', 'defer', 'request-changes'].map((word) => [
-      word,
-      'wary',
-    ]),
-  ),
-};
-
-export function Badge({ children, tone = TONES[children] ?? '' }: { children: string; tone?: string }): JSX.Element {
+export function Badge({ children, tone = toneOf(children) ?? '' }: { children: string; tone?: string }): JSX.Element {
   return <span class={`badge ${tone}`}>{children}</span>;
 }
 

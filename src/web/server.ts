@@ -1,6 +1,7 @@
 // How the page asks the server.
 import { useEffect, useState } from 'preact/hooks';
 import type { Api } from '../console/routes.js';
+import type * as sessions from '../console/sessions.js';
 import { JsonError, readJson } from '../encoding/json-parser.js';
 
 export type Input<Name extends keyof Api> = Parameters<Api[Name]>[0];
@@ -8,6 +9,9 @@ export type Output<Name extends keyof Api> = Awaited<ReturnType<Api[Name]>>;
 
 export const HOME = new URL(document.documentElement.dataset.console as string);
 export const SIGNED_OUT = 'warranto-signed-out';
+/** How often a live page asks again. */
+export const LIVE_MS = 2000;
+const SESSION_HEADER: typeof sessions.SESSION_HEADER = 'warranto-session';
 const SESSION = `session ${HOME.pathname}`;
 
 export class Refused extends Error {
@@ -30,7 +34,7 @@ function exactly(text: string): unknown {
 }
 
 export async function ask<Name extends keyof Api>(name: Name, input: Input<Name>): Promise<Output<Name>> {
-  const headers = { 'content-type': 'application/json', 'warranto-session': localStorage.getItem(SESSION) ?? 'none' };
+  const headers = { 'content-type': 'application/json', [SESSION_HEADER]: localStorage.getItem(SESSION) ?? 'none' };
   const response = await fetch(`${HOME.pathname}/api/${name}`, {
     method: 'POST',
     headers,

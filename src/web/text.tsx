@@ -4,7 +4,8 @@ import { useContext, useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import { escapeUnits, UNSEEN } from '../encoding/text.js';
 
 /** Past this many, marks would stall the page, and JSON's escapes show the same. A page may have thousands of names. */
-export const [MOST_MARKS, NAME_MARKS] = [5000, 20];
+export const MOST_MARKS = 5000;
+export const NAME_MARKS = 20;
 /** The browser lays out a longer text piece by piece, as it comes into view. */
 const PIECE_LENGTH = 10_000;
 const PIECE = {

@@ -67,7 +67,7 @@ export const bearer = (claims) =>
   tokens('oauth', [{ claims: { cnf: undefined, scope: `${PAY} ${READ}`, ...claims } }], realNow())[0];
 
 /** Sends the target as it is written, which `fetch` would tidy first. A header that is undefined is left out. */
-export async function sendRaw(base, method, path, headers, body) {
+async function sendRaw(base, method, path, headers, body) {
   const given = Object.entries({ ...(body && { 'content-length': Buffer.byteLength(body) }), ...headers });
   const request = httpRequest(base, {
     method,

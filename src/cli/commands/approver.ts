@@ -9,17 +9,17 @@ import type { Jwk } from '../../issue/keys.js';
 import type { HoldDetail, HoldQuery, Verifier } from '../../verifier/api.js';
 import { Declined } from '../declined.js';
 import { holdLines, holdTable, standing } from '../hold-lines.js';
+import { RemoteService } from '../remote-service.js';
 import { note, print, printJson } from '../terminal.js';
-import { Service } from '../service.js';
 
-class Remote implements Pick<Verifier, 'holds' | 'hold'> {
-  private readonly service: Service;
+class RemoteHolds implements Pick<Verifier, 'holds' | 'hold'> {
+  private readonly service: RemoteService;
 
   constructor(
     server: string,
     readonly key: Jwk,
   ) {
-    this.service = new Service(server);
+    this.service = new RemoteService(server);
   }
 
   holds(query: HoldQuery): ReturnType<Verifier['holds']> {
@@ -71,10 +71,12 @@ async function show(
 export async function holds(id: string | undefined, options: HoldsOptions): Promise<void> {
   const { key, server, config, plugin } = options;
   if (key !== undefined && server !== undefined && config === undefined)
-    return show(new Remote(server, readKey(key)), id, options);
+    return show(new RemoteHolds(server, readKey(key)), id, options);
   if (config === undefined || (key ?? server) !== undefined)
     throw new InputError('give --key and --server as an approver, or --config as an operator');
-  return (await import('./store.js')).withVerifier({ config, plugin }, (verifier) => show(verifier, id, options));
+  return (await import('../with-verifier.js')).withVerifier({ config, plugin }, (verifier) =>
+    show(verifier, id, options),
+  );
 }
 
 async function confirms(question: string): Promise<boolean> {
@@ -91,7 +93,7 @@ export async function dispose(
   id: string,
   options: { key: string; server: string; note?: string; yes?: boolean },
 ): Promise<void> {
-  const remote = new Remote(options.server, readKey(options.key));
+  const remote = new RemoteHolds(options.server, readKey(options.key));
   const hold = await remote.hold(id);
   print(holdLines(hold));
   if (!options.yes && !(await confirms(`Sign "${verb}" for this call?`))) throw new Declined('nothing was signed');

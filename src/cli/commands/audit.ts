@@ -10,7 +10,7 @@ import type { AuditQuery } from '../../store/audit.js';
 import { Declined } from '../declined.js';
 import { table } from '../table.js';
 import { drained, print, printJson } from '../terminal.js';
-import { operator, type StoreOptions, timeOption, withVerifier } from './store.js';
+import { operator, type StoreOptions, timeOption, withVerifier } from '../with-verifier.js';
 
 type Filters = StoreOptions & Partial<Record<keyof AuditQuery, string>>;
 

@@ -3,8 +3,8 @@ import { warningsFor } from '../../config/warnings.js';
 import { count } from '../../display/words.js';
 import { loadConfig } from '../../files/config-file.js';
 import { locate } from '../../files/yaml.js';
+import { loadPlugins } from '../plugins.js';
 import { note, print } from '../terminal.js';
-import { loadPlugins } from './plugins.js';
 
 export async function check(
   file: string | undefined,
@@ -15,7 +15,7 @@ export async function check(
     file ?? options.config ?? 'warranto.yaml',
     await loadPlugins(options.plugin),
   );
-  if (options.fetch) await (await import('./fetch-inputs.js')).fetchInputs(engine, folder, Date.now() * 1000);
+  if (options.fetch) await (await import('../fetch-inputs.js')).fetchInputs(engine, folder, Date.now() * 1000);
   const { domains, actions } = engine.policy;
   const warnings = locate(source, warningsFor(engine.policy));
   note(...warnings.map((warning) => `warning: ${warning}`));

@@ -72,7 +72,8 @@ export async function conformance(options: Options): Promise<void> {
   const entries = select(corpus, options);
   if (options.list) return list(entries);
   checkOptions(options);
-  const [json, junit] = [writerFor('json', options.json), writerFor('junit', options.junit)];
+  const json = writerFor('json', options.json);
+  const junit = writerFor('junit', options.junit);
 
   // The programs are in process groups of their own, which the terminal's signals do not reach.
   const stop = new AbortController();

@@ -10,8 +10,8 @@ import { writeJson } from '../../encoding/json-writer.js';
 import { quote } from '../../encoding/text.js';
 import { Declined } from '../declined.js';
 import { drained, type Line, note, print, printJson } from '../terminal.js';
-import { decisionSpan, field, pathTree, reasonLines, verdictSpan } from '../tree.js';
-import { type StoreOptions, withVerifier } from './store.js';
+import { decisionSpan, field, reasonLines, verdictTree } from '../tree.js';
+import { type StoreOptions, withVerifier } from '../with-verifier.js';
 
 function explanation(record: AuditRecord, { facts, arguments: args, paths }: Explanation): Line[] {
   const { decision, kind, capability, at, reason } = record;
@@ -22,15 +22,7 @@ function explanation(record: AuditRecord, { facts, arguments: args, paths }: Exp
     ...(reason ? reasonLines(reason) : []),
     ...(args === undefined ? [] : ['', [['bold', 'arguments']] satisfies Line]),
     ...argumentLines.map((line) => `  ${line}`),
-    ...paths.flatMap(({ verdict, view }, index) => [
-      '',
-      ...pathTree(
-        [`path ${index + 1}  `, verdictSpan(verdict)],
-        view,
-        verdict.valid ? undefined : verdict.reason,
-        parseInstant(at),
-      ),
-    ]),
+    ...paths.flatMap(({ verdict, view }, index) => ['', ...verdictTree(index, verdict, view, parseInstant(at))]),
     '',
   ];
 }

@@ -1,16 +1,15 @@
 // One command for each thing that an incident needs, with no more than a key and a way to reach the ledger.
 import { InputError } from '../../config/input-error.js';
-import { attempt, Fault } from '../../core/fault.js';
-import { DEFAULT_LIMITS } from '../../core/limits.js';
+import { Fault } from '../../core/fault.js';
 import { sha256 } from '../../crypto/hash.js';
 import { isName, type JsonObject } from '../../encoding/json.js';
 import { readKey } from '../../files/key-file.js';
 import { bareTokens, isJsonSource, parsePath } from '../../files/path-file.js';
 import { readSource } from '../../files/source.js';
-import { decodeJws } from '../../formats/jws.js';
+import { peekJws } from '../../formats/unverified.js';
 import { thumbprintOf } from '../../issue/keys.js';
 import { type IncidentDraft, signRecord } from '../../issue/records.js';
-import { Service } from '../service.js';
+import { RemoteService } from '../remote-service.js';
 import { print } from '../terminal.js';
 
 interface Options {
@@ -30,14 +29,14 @@ async function send(draft: IncidentDraft, options: Options, meant?: string): Pro
   const sign = (domain: string, ts: Date): ReturnType<typeof signRecord> =>
     signRecord({ domain, key, record: { ...draft, reason: options.reason, ts } });
   if (options.server !== undefined) {
-    const service = new Service(options.server);
+    const service = new RemoteService(options.server);
     const { record, envelope } = sign('', await service.time());
     await service.ask('/v1/incidents', { body: { record, envelope, domain: meant } });
     return sha256(record, 'hex');
   }
   const [{ operator, withVerifier }, { checkAppended, signerOf }] = await Promise.all([
-    import('./store.js'),
-    import('./ledger.js'),
+    import('../with-verifier.js'),
+    import('../appending.js'),
   ]);
   return withVerifier(options, async (verifier) => {
     const entry = sign(signerOf(verifier, key).domain.issuer, new Date());
@@ -51,8 +50,12 @@ function target({ agent: agentId, user }: Options): { agentId: string | undefine
   return { agentId, user };
 }
 
-export async function lower(options: Options & { level?: 'in-loop' | 'on-loop' }): Promise<void> {
-  const level = options.level ?? 'none';
+export function stop(options: Options): Promise<void> {
+  return lower({ ...options, level: 'none' });
+}
+
+export async function lower(options: Options & { level: 'none' | 'in-loop' | 'on-loop' }): Promise<void> {
+  const { level } = options;
   const id = await send({ recordType: 'ceiling', ...target(options), actionClass: options.class, level }, options);
   print([
     [
@@ -74,11 +77,12 @@ function tokenIn(file: string): { id: string; domain: string | undefined } {
   const source = readSource(file);
   const tokens = isJsonSource(source) ? parsePath(source, undefined).tokens : bareTokens(source);
   const claims = (token = ''): JsonObject => {
-    const jws = attempt(() => decodeJws(token, DEFAULT_LIMITS.jsonDepth));
+    const jws = peekJws(token);
     if (jws instanceof Fault) throw new InputError(`${source.name}: ${jws.message}`);
     return jws.claims;
   };
-  const [{ iss }, { jti }] = [claims(tokens[0]), claims(tokens.at(-1))];
+  const { iss } = claims(tokens[0]);
+  const { jti } = claims(tokens.at(-1));
   if (!isName(jti)) throw new InputError(`${source.name}: the token has no "jti"; revoke its key, or stop its agent`);
   return { id: jti, domain: isName(iss) && !iss.startsWith('urn:ietf:params:oauth:jwk-thumbprint:') ? iss : undefined };
 }

@@ -1,30 +1,27 @@
 import { InputError } from '../../config/input-error.js';
-import { attempt, eachHop, Fault } from '../../core/fault.js';
-import type { LedgerEntry } from '../../core/grants/ledger.js';
-import { parseRecord } from '../../core/grants/record.js';
+import { attempt, Fault } from '../../core/fault.js';
 import { openEnvelope } from '../../core/grants/envelope.js';
-import { DEFAULT_LIMITS } from '../../core/limits.js';
+import { parseRecord } from '../../core/grants/record.js';
 import { SIGNER, verifyRecord } from '../../core/rules/role-separated-keys.js';
 import { sha256 } from '../../crypto/hash.js';
 import { viewPath } from '../../display/hop-view.js';
 import { named } from '../../display/limits.js';
-import { isObject, type Json } from '../../encoding/json.js';
+import { isObject } from '../../encoding/json.js';
 import { JsonError, jsonText } from '../../encoding/json-parser.js';
 import { writeJson } from '../../encoding/json-writer.js';
 import { quote } from '../../encoding/text.js';
 import type { Engine } from '../../evaluator/engine.js';
 import type { Extensions } from '../../evaluator/extensions.js';
 import { type Reason, reasonOf } from '../../evaluator/result.js';
+import { type FoundRecord, pathsAndRecordsIn } from '../../files/any-file.js';
 import { loadConfig } from '../../files/config-file.js';
-import { isLineByLine, parseLedger } from '../../files/ledger-file.js';
-import { bareTokens, isJsonSource, parsePath } from '../../files/path-file.js';
-import { parseJsonSource, readSource, type Source, withoutComments } from '../../files/source.js';
+import { readSource } from '../../files/source.js';
 import { BUILT_IN_FORMATS } from '../../formats/index.js';
-import { decodeJws } from '../../formats/jws.js';
 import type { PresentedPath } from '../../formats/presented-path.js';
+import { decodeHops, peekJws } from '../../formats/unverified.js';
+import { loadPlugins } from '../plugins.js';
 import { type Line, print } from '../terminal.js';
 import { pathTree, reasonLines } from '../tree.js';
-import { loadPlugins } from './plugins.js';
 
 interface Options {
   config?: string;
@@ -41,51 +38,15 @@ interface Inspection {
   readonly notChecked: string;
 }
 
-/** A record with no envelope is not in any domain. */
-type Subject = { path: PresentedPath } | { entry: Partial<LedgerEntry> & { record: string } };
-
 function partsOf(token: string): object {
-  const jws = attempt(() => decodeJws(token, DEFAULT_LIMITS.jsonDepth));
+  const jws = peekJws(token);
   return jws instanceof Fault ? { unreadable: jws.message } : { header: jws.header, claims: jws.claims };
-}
-
-/** For display only. A verifier takes the format from the path, and never guesses it. */
-function likelyFormat({ name }: Source, [root = '']: readonly string[]): string {
-  const jws = attempt(() => decodeJws(root, DEFAULT_LIMITS.jsonDepth));
-  if (jws instanceof Fault) throw new InputError(`${name}: this is no path, token or record: ${jws.message}`);
-  if (jws.header.typ === 'aat+jwt') return 'aat';
-  return jws.claims.del_depth === undefined ? 'oauth' : 'agent-delegation';
-}
-
-function subjectsIn(source: Source, format: string | undefined): Subject[] {
-  const asPath = (from: Source, tokens?: string[]): Subject => ({
-    path: parsePath(from, format ?? (tokens && likelyFormat(from, tokens))),
-  });
-  if (!isJsonSource(source)) return [asPath(source, bareTokens(source))];
-  const manyLines = isLineByLine(source) && withoutComments(source.text).trim().includes('\n');
-  if (manyLines) return parseLedger(source).map((entry) => ({ entry }));
-  const json = parseJsonSource(source);
-  const within = (part: Json | undefined): Source => ({ name: source.name, text: writeJson(part ?? []) });
-  const items = [json].flat();
-  if (items.every((item) => typeof item === 'string')) return [asPath(source, items)];
-  if (items.every((item) => isObject(item) && 'tokens' in item)) return items.map((item) => asPath(within(item)));
-  if (isObject(json) && 'ts' in json) return [{ entry: { record: source.text } }];
-  if (!isObject(json) || !Array.isArray(json.paths)) return parseLedger(source).map((entry) => ({ entry }));
-  return [
-    ...json.paths.map((path) => asPath(within(path))),
-    ...parseLedger(within(json.ledger)).map((entry) => ({ entry })),
-  ];
 }
 
 function decodeOnly({ format: name, tokens }: PresentedPath, { formats = [], entryTypes = [] }: Extensions): void {
   const format = BUILT_IN_FORMATS.get(name) ?? formats.find((own) => own.name === name);
   if (!format) throw new Fault('format_not_accepted', `there is no format ${quote(name)}`);
-  const context = {
-    limits: DEFAULT_LIMITS,
-    entryTypes: new Map(entryTypes.map((type) => [type.type, type])),
-    domains: new Map(),
-  };
-  eachHop(0, tokens.length, (index) => void format.decode(tokens[index] as string, { ...context, index }));
+  decodeHops(format, tokens, entryTypes);
 }
 
 function inspectPath(path: PresentedPath, engine: Engine | undefined, extensions: Extensions): Inspection {
@@ -102,10 +63,7 @@ function inspectPath(path: PresentedPath, engine: Engine | undefined, extensions
   };
 }
 
-function inspectRecord(
-  { domain, record, envelope }: Partial<LedgerEntry> & { record: string },
-  engine: Engine | undefined,
-): Inspection {
+function inspectRecord({ domain, record, envelope }: FoundRecord, engine: Engine | undefined): Inspection {
   const keys = domain === undefined ? undefined : engine?.policy.domains.get(domain)?.keys;
   const outcome = attempt(() => {
     if (engine && domain !== undefined && !keys)
@@ -146,8 +104,8 @@ export async function inspect(file: string, options: Options): Promise<void> {
   const extensions = await loadPlugins(options.plugin);
   const engine = options.config === undefined ? undefined : loadConfig(options.config, extensions).engine;
   const source = readSource(file);
-  const inspections = subjectsIn(source, options.format).map((subject) =>
-    'path' in subject ? inspectPath(subject.path, engine, extensions) : inspectRecord(subject.entry, engine),
+  const inspections = pathsAndRecordsIn(source, options.format).map((found) =>
+    'path' in found ? inspectPath(found.path, engine, extensions) : inspectRecord(found.entry, engine),
   );
   if (inspections.length === 0) throw new InputError(`${source.name}: it holds no path or record`);
   for (const { decoded, lines, fault, checked, notChecked } of inspections) {

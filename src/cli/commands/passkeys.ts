@@ -8,7 +8,7 @@ import { consoleUrl, passkeyTrouble } from '../../wire/console-address.js';
 import { Declined } from '../declined.js';
 import { table } from '../table.js';
 import { note, print, printJson } from '../terminal.js';
-import { operator, type StoreOptions, withVerifier } from './store.js';
+import { operator, type StoreOptions, withVerifier } from '../with-verifier.js';
 
 const LONGEST_SECONDS = 7 * 86_400;
 

@@ -8,10 +8,10 @@ import { quote } from '../../encoding/text.js';
 import { readKey } from '../../files/key-file.js';
 import { signRecord, signText } from '../../issue/records.js';
 import type { Resigned } from '../../verifier/ledger-repair.js';
+import { appendAll, signerOf } from '../appending.js';
 import { Declined } from '../declined.js';
 import { note, print } from '../terminal.js';
-import { appendAll, signerOf } from './ledger.js';
-import { operator, type StoreOptions, timeOption, withVerifier } from './store.js';
+import { operator, type StoreOptions, timeOption, withVerifier } from '../with-verifier.js';
 
 type KeyOptions = StoreOptions & { key: string; dryRun?: boolean };
 

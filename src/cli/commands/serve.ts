@@ -3,16 +3,16 @@ import type { Logger } from 'pino';
 import { InputError } from '../../config/input-error.js';
 import { warningsFor } from '../../config/warnings.js';
 import { addConsole } from '../../console/routes.js';
-import { consoleUrl, passkeyTrouble } from '../../wire/console-address.js';
 import { type ConfigFile, loadConfig } from '../../files/config-file.js';
 import { locate } from '../../files/yaml.js';
 import { createLog, listen, shutDown, stopSignal } from '../../service/lifecycle.js';
 import { Metrics } from '../../service/metrics.js';
 import { createService } from '../../service/server.js';
-import { StatefulVerifier } from '../../verifier/verifier.js';
-import { loadPlugins } from './plugins.js';
-import type { StoreOptions } from './store.js';
 import { isWorker, leave, runWorkers, toldToStop } from '../../service/workers.js';
+import { StatefulVerifier } from '../../verifier/verifier.js';
+import { consoleUrl, passkeyTrouble } from '../../wire/console-address.js';
+import { loadPlugins } from '../plugins.js';
+import type { StoreOptions } from '../with-verifier.js';
 
 export type ServerOptions = StoreOptions & {
   host: string;
@@ -50,7 +50,8 @@ async function runOne(
   check: (file: ConfigFile) => void,
   build: (running: Running) => Server | Promise<Server>,
 ): Promise<void> {
-  const [extensions, log] = [await loadPlugins(options.plugin), createLog(options.logLevel)];
+  const extensions = await loadPlugins(options.plugin);
+  const log = createLog(options.logLevel);
   const load = (): ConfigFile => {
     const file = loadConfig(options.config, extensions);
     check(file);
@@ -66,7 +67,8 @@ async function runOne(
     try {
       const { engine } = load();
       // The server was built with it.
-      const [built, asked] = [file.engine.policy.limits, engine.policy.limits];
+      const built = file.engine.policy.limits;
+      const asked = engine.policy.limits;
       if (asked.requestBytes !== built.requestBytes)
         throw new InputError('"limits.requestBytes" cannot change without a restart');
       if (asked.pathBytes > built.pathBytes) throw new InputError('"limits.pathBytes" cannot grow without a restart');

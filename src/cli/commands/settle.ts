@@ -1,7 +1,7 @@
 import { Declined } from '../declined.js';
 import { standing } from '../hold-lines.js';
 import { print } from '../terminal.js';
-import { operator, type StoreOptions, withVerifier } from './store.js';
+import { operator, type StoreOptions, withVerifier } from '../with-verifier.js';
 
 export async function settle(
   id: string,

@@ -4,7 +4,7 @@ import { formatInstant, SECOND } from '../../core/inputs/instant.js';
 import { count } from '../../display/words.js';
 import { Declined } from '../declined.js';
 import { print } from '../terminal.js';
-import { operator, type StoreOptions, withVerifier } from './store.js';
+import { operator, type StoreOptions, withVerifier } from '../with-verifier.js';
 
 export async function migrate(options: StoreOptions): Promise<void> {
   const { name, version } = await withVerifier(options, ({ store }) => Promise.resolve(store), { create: true });

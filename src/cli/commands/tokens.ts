@@ -6,7 +6,7 @@ import { isObject, type JsonObject } from '../../encoding/json.js';
 import { call as callShape, instant } from '../../evaluator/shapes.js';
 import { readKey } from '../../files/key-file.js';
 import { parsePath } from '../../files/path-file.js';
-import { fileError, parseJsonSource, readSource, type Source } from '../../files/source.js';
+import { onFile, parseJsonSource, readSource, type Source } from '../../files/source.js';
 import { parseYamlSource } from '../../files/yaml.js';
 import type { PresentedPath } from '../../formats/presented-path.js';
 import * as issue from '../../issue/index.js';
@@ -71,16 +71,14 @@ function isReplaceable(source: Source): boolean {
 function deliver(path: PresentedPath, { out, bare }: Options): void {
   const text = bare ? (path.tokens[0] as string) : JSON.stringify(path, null, 2);
   if (out === undefined) return bare ? print([text]) : printJson(path);
-  try {
+  onFile(out, () => {
     if (existsSync(out) && !isReplaceable({ name: out, text: readFileSync(out, 'utf8') }))
       throw new Error('it exists, and holds no path');
     const file = openSync(out, 'w', 0o600);
     fchmodSync(file, 0o600);
     writeFileSync(file, `${text}\n`);
     closeSync(file);
-  } catch (error) {
-    throw fileError(out, error);
-  }
+  });
 }
 
 export function mint(

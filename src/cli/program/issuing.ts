@@ -1,8 +1,9 @@
 import { Argument, type Command, Option } from 'commander';
+import type * as levels from '../../core/grants/level.js';
 import { CONFIG, duration, FORMAT, lazily, PLUGIN, repeated, wholeNumber } from './options.js';
 
 const tokens = (): Promise<typeof import('../commands/tokens.js')> => import('../commands/tokens.js');
-const LEVELS = ['in-loop', 'on-loop', 'out-of-loop'];
+const LEVELS: typeof levels.LEVELS = ['in-loop', 'on-loop', 'out-of-loop'];
 const OUT = ['-o, --out <file>', 'write to this file, readable by you alone, and not to standard output'] as const;
 const AT = ['--at <time>', 'date it at this RFC 3339 time, and not now'] as const;
 
@@ -49,7 +50,7 @@ function addRecordCommands(record: Command): void {
     grant(name, role, description).addOption(
       new Option('--from <level>', "the level now (default: the ledger's)").choices(LEVELS),
     );
-  const level = (description: string, choices: string[]): Option =>
+  const level = (description: string, choices: readonly string[]): Option =>
     new Option('--level <level>', description).choices(choices);
   const incident = (name: string, role: string, description: string): Command =>
     type(name, role, description).option('--reason <text>', 'why');

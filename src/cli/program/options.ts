@@ -1,6 +1,8 @@
 // The files in this folder only declare the commands. Each loads its code when it runs, so that start-up stays short.
-import { type Command, InvalidArgumentError } from 'commander';
+// For that reason they repeat a few constants, each under the type of its original, so that tsc keeps the two equal.
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parseDuration } from '../../encoding/duration.js';
+import type * as lifecycle from '../../service/lifecycle.js';
 
 type Run = (...args: never[]) => void | Promise<void>;
 
@@ -40,3 +42,26 @@ function workerCount(text: string): number {
 }
 
 export const WORKERS = ['--workers <count>', 'how many processes share the port (default: 1)', workerCount] as const;
+export const JSON_LINES = ['--json', 'print one JSON object a line'] as const;
+
+export const DEFAULT_PORT: typeof lifecycle.DEFAULT_PORT = 8470;
+
+export function port(text: string): number {
+  if (wholeNumber(text) > 65_535) throw new InvalidArgumentError('It is not a port.');
+  return Number(text);
+}
+
+export function configured(command: Command): Command {
+  return command.option(...CONFIG, 'warranto.yaml').option(...PLUGIN);
+}
+
+export function listening(command: Command): Command {
+  return configured(command)
+    .option('--port <number>', `the port; 0 takes a free one (default: ${DEFAULT_PORT})`, port)
+    .option('--host <address>', 'the address to listen on', '127.0.0.1')
+    .addOption(
+      new Option('--log-level <level>', 'debug logs each request')
+        .choices(['debug', 'info', 'warn', 'error'])
+        .default('info'),
+    );
+}

@@ -3,6 +3,7 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Verb } from '../../core/rules/consumption.js';
 import { count } from '../../display/words.js';
+import type { NOTE_LENGTH } from '../../formats/approver-token.js';
 import { Notice, Problem, Section, useAction } from '../parts.js';
 import { sign } from '../passkey.js';
 import { ask } from '../server.js';
@@ -60,7 +61,7 @@ export function Decide({ instance, digest, verbs, passkeys, folded, onUnfold, on
         Note <span class="quiet">(logged; the agent reads it only if you request changes)</span>
         <textarea
           rows={2}
-          maxLength={2000}
+          maxLength={2000 satisfies typeof NOTE_LENGTH}
           value={note}
           onInput={({ currentTarget }) => setNote(currentTarget.value)}
         />

@@ -8,10 +8,9 @@ import { Authority } from '../authority.js';
 import { Badge, Facts, Heading, Loaded, Notice, Section, Time, timeLeft } from '../parts.js';
 import { hexDigest } from '../passkey.js';
 import { address, Link } from '../router.js';
-import { ask, type Output, useLoaded } from '../server.js';
+import { ask, LIVE_MS, type Output, useLoaded } from '../server.js';
 import { Folds, Text } from '../text.js';
 import { Decide } from './decide.js';
-import { LIVE_MS } from './inbox.js';
 
 interface Shown {
   readonly hold: Output<'hold'>;
@@ -83,12 +82,14 @@ function Call({
   me: Output<'me'>;
   refresh: () => void;
 }): JSX.Element {
-  const [[folded, setFolded], [all, setAll]] = [useState(0), useState(false)];
+  const [folded, setFolded] = useState(0);
+  const [all, setAll] = useState(false);
   const folds = useMemo(() => ({ all, count: (change: number) => setFolded((before) => before + change) }), [all]);
   const { capability, recipient, principal, authority } = call;
   const { material, verbs } = hold;
   const pointers = material === 'all' ? material : material.map(({ at }) => at);
-  const [root, leaf] = [authority.hops[0], authority.hops.at(-1)];
+  const root = authority.hops[0];
+  const leaf = authority.hops.at(-1);
   const name = (text: string): JSX.Element => <Text>{named(text)}</Text>;
   const own = (attribute: keyof typeof principal): JSX.Element => (
     <>

@@ -4,10 +4,8 @@ import { named } from '../../display/limits.js';
 import { count } from '../../display/words.js';
 import { Badge, Heading, instantOf, Loaded, Pager, Time, timeLeft } from '../parts.js';
 import { address, Link, type Query } from '../router.js';
-import { ask, type Output, useLoaded } from '../server.js';
+import { ask, LIVE_MS, type Output, useLoaded } from '../server.js';
 import { Brief } from '../text.js';
-
-export const LIVE_MS = 2000;
 
 const TABS: Record<InstanceState, string> = {
   pending: 'Waiting',

@@ -1,15 +1,11 @@
 import { accessSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
-import { InputError } from '../../config/input-error.js';
-import type { Extensions } from '../../evaluator/extensions.js';
-import { fileError } from '../../files/source.js';
+import { InputError } from '../config/input-error.js';
+import type { Extensions } from '../evaluator/extensions.js';
+import { onFile } from '../files/source.js';
 
 async function load(file: string): Promise<Extensions> {
-  try {
-    accessSync(file);
-  } catch (error) {
-    throw fileError(file, error);
-  }
+  onFile(file, () => accessSync(file));
   const module = (await import(pathToFileURL(file).href).catch((error: unknown) => {
     throw new InputError(`${file}: ${error instanceof Error ? error.message : 'it could not be loaded'}`);
   })) as Extensions;

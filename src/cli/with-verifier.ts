@@ -1,14 +1,14 @@
 // How an operator's command reaches the store, also while a service runs on it.
-import { checked } from '../../config/input-error.js';
-import { type Instant, SECOND } from '../../core/inputs/instant.js';
-import { parseDuration } from '../../encoding/duration.js';
-import { instant } from '../../evaluator/shapes.js';
-import { loadConfig } from '../../files/config-file.js';
-import type { Log } from '../../verifier/api.js';
-import { StatefulVerifier } from '../../verifier/verifier.js';
-import { note } from '../terminal.js';
+import { checked } from '../config/input-error.js';
+import { type Instant, SECOND } from '../core/inputs/instant.js';
+import { parseDuration } from '../encoding/duration.js';
+import { instant } from '../evaluator/shapes.js';
+import { loadConfig } from '../files/config-file.js';
+import type { Log } from '../verifier/api.js';
+import { StatefulVerifier } from '../verifier/verifier.js';
+import { account } from './account.js';
 import { loadPlugins } from './plugins.js';
-import { account } from '../account.js';
+import { note } from './terminal.js';
 
 export interface StoreOptions {
   config: string;

@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-import { duration, FORMAT, lazily, repeated, WORKERS } from './options.js';
-import { listening } from './serving.js';
+import { duration, FORMAT, lazily, listening, repeated, WORKERS } from './options.js';
 
 const gates = (): Promise<typeof import('../commands/gate.js')> => import('../commands/gate.js');
 
@@ -11,7 +10,7 @@ const WAIT = [
   duration,
 ] as const;
 
-export function addGateCommands(program: Command): void {
+export function addEnforcingCommands(program: Command): void {
   program.commandsGroup('Enforce:');
   program
     .command('demo')
@@ -50,4 +49,8 @@ export function addGateCommands(program: Command): void {
     .option(...FORMAT)
     .option(...WAIT)
     .action(lazily(gates, 'wrap'));
+
+  listening(program.command('serve').description('run the decision service'))
+    .option(...WORKERS)
+    .action(lazily(() => import('../commands/serve.js'), 'serve'));
 }

@@ -1,18 +1,15 @@
 // A running service, as the commands of approvers and responders reach it.
+import { serverBase } from '../client/server-base.js';
 import { InputError } from '../config/input-error.js';
-import { quote } from '../encoding/text.js';
 import { Declined } from './declined.js';
 
 const TIMEOUT_MS = 30_000;
 
-export class Service {
+export class RemoteService {
   private readonly base: string;
 
   constructor(server: string) {
-    if (!/^https?:\/\//i.test(server) || !URL.canParse(server))
-      throw new InputError(`--server: ${quote(server)} is not an http or https URL`);
-    const { origin, pathname } = new URL(server);
-    this.base = origin + pathname.replace(/\/+$/, '');
+    this.base = serverBase(server);
   }
 
   /** With `body` it is a POST. `authorize` makes the credential for a URL. */

@@ -1,7 +1,7 @@
-import { formatInstant, type Instant } from '../../core/inputs/instant.js';
-import type { Engine } from '../../evaluator/engine.js';
-import type { FetchedInputs } from '../../evaluator/shapes.js';
-import { Trust } from '../../verifier/trust.js';
+import { formatInstant, type Instant } from '../core/inputs/instant.js';
+import type { Engine } from '../evaluator/engine.js';
+import type { FetchedInputs } from '../evaluator/shapes.js';
+import { Trust } from '../verifier/trust.js';
 
 /** Fetches each source once, as a service would at start-up, and gives what it got in the shape of `inputs`. */
 export async function fetchInputs(engine: Engine, folder: string, instant: Instant): Promise<FetchedInputs> {
