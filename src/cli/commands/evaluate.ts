@@ -6,17 +6,14 @@ import { Engine } from '../../evaluator/engine.js';
 import { type EvaluationInput, evaluatorFor } from '../../evaluator/evaluator.js';
 import { evaluation, FROM_THE_AGENT, ledgerEntry } from '../../evaluator/shapes.js';
 import { parseJsonSource, readSource, type Source } from '../../files/source.js';
+import type { CaseFiles } from '../case-files.js';
 import { loadPlugins } from '../plugins.js';
 import { note, print, printJson } from '../terminal.js';
 
-interface Options {
+interface Options extends CaseFiles {
   json?: boolean;
   fetch?: boolean;
   config?: string;
-  ledger?: string;
-  call?: string;
-  path?: string[];
-  format?: string;
   instant?: string;
   url?: string;
   method?: string;
@@ -30,30 +27,11 @@ const caseShape = evaluation.extend({
   ledger: z.array(ledgerEntry).default([]),
 });
 
-async function ledgerIn(file: string): Promise<unknown> {
-  const { parseLedger } = await import('../../files/ledger-file.js');
-  return parseLedger(readSource(file));
-}
-
-async function pathsIn(files: readonly string[], format: string | undefined): Promise<unknown[]> {
-  const { presentedIn } = await import('../../files/path-file.js');
-  return files.map((file) => presentedIn(readSource(file), format));
-}
-
-async function membersFrom({
-  ledger,
-  call,
-  path,
-  format,
-  instant,
-  url,
-  method,
-}: Options): Promise<Record<string, unknown>> {
+async function membersFrom(options: Options): Promise<Record<string, unknown>> {
+  const { ledger, call, path, instant, url, method } = options;
   if (method !== undefined && url === undefined) throw new InputError('--method goes with --url');
   const members = {
-    ledger: ledger === undefined ? undefined : await ledgerIn(ledger),
-    call: call === undefined ? undefined : parseJsonSource(readSource(call), { arguments: true }),
-    paths: path && (await pathsIn(path, format)),
+    ...((ledger ?? call ?? path) !== undefined && (await import('../case-files.js')).membersIn(options)),
     instant: instant === 'now' ? new Date() : instant,
     request: url === undefined ? undefined : { method: method ?? 'POST', url },
   };
