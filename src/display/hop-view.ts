@@ -8,7 +8,7 @@ import { isName, isObject, type Json, type JsonObject } from '../encoding/json.j
 import { resolve } from '../encoding/pointer.js';
 import { audienceClaim, holderKey } from '../formats/claims.js';
 import { actorsIn, scopesIn } from '../formats/oauth.js';
-import { peekJws } from '../formats/unverified.js';
+import { peekJws } from '../formats/peek.js';
 
 export interface HopView extends Omit<AuthorityHop, 'principal' | 'entries'> {
   /** The principal, or why there is none. */

@@ -9,8 +9,8 @@ import type { JsonObject } from '../encoding/json.js';
 import { canonicalJson } from '../encoding/json-writer.js';
 import { quote } from '../encoding/text.js';
 import { BUILT_IN_FORMATS } from '../formats/index.js';
+import { decodeHops } from '../formats/peek.js';
 import { checkPresented, type PresentedPath } from '../formats/presented-path.js';
-import { decodeHops } from '../formats/unverified.js';
 import { checkRole, importPublicHalf, type Jwk, type Signer } from './keys.js';
 
 export interface TokenOptions {

@@ -6,7 +6,7 @@ import { isName, type JsonObject } from '../../encoding/json.js';
 import { readKey } from '../../files/key-file.js';
 import { bareTokens, isJsonSource, parsePath } from '../../files/path-file.js';
 import { readSource } from '../../files/source.js';
-import { peekJws } from '../../formats/unverified.js';
+import { peekJws } from '../../formats/peek.js';
 import { thumbprintOf } from '../../issue/keys.js';
 import { type IncidentDraft, signRecord } from '../../issue/records.js';
 import { RemoteService } from '../remote-service.js';
