@@ -80,9 +80,12 @@ export function entriesOf(identity: string, { approvers }: Policy, isStored = fa
   );
 }
 
-/** The assertion in a stored word, unless that is a JWS. */
-export function assertionIn(signed: string): Assertion | undefined {
-  if (!signed.startsWith('{')) return undefined;
+/** A stored word is a passkey's assertion, as JSON, or else a key's JWS. */
+export function isByPasskey(signed: string): boolean {
+  return signed.startsWith('{');
+}
+
+function assertionIn(signed: string): Assertion {
   return assertionShape.safeParse(objectIn(signed)).data ?? fail('malformed', 'it is not an assertion');
 }
 
@@ -92,9 +95,9 @@ export async function storedDisposition(
   policy: Policy,
   asOf: number,
 ): Promise<Disposition | Fault> {
+  if (!isByPasskey(signed)) return attempt(() => verifyDisposition(signed, policy, true));
   const assertion = attempt(() => assertionIn(signed));
   if (assertion instanceof Fault) return assertion;
-  if (!assertion) return attempt(() => verifyDisposition(signed, policy, true));
   return verifyAsserted(db, assertion, 'warranto-disposition', policy, asOf).then(dispositionIn).catch(onlyFaults);
 }
 

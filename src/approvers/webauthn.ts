@@ -1,5 +1,5 @@
 // WebAuthn's two ceremonies, each with user verification. The library loads at first use, since it is slow to.
-import type { PublicKeyCredentialCreationOptionsJSON, RegistrationResponseJSON } from '@simplewebauthn/server';
+import type * as WebAuthn from '@simplewebauthn/server';
 import { fail } from '../core/fault.js';
 import { sha256 } from '../crypto/hash.js';
 import { quote } from '../encoding/text.js';
@@ -8,6 +8,16 @@ import type { Assertion } from './statement.js';
 
 /** Ed25519, ES256 and RS256, in COSE's numbers. */
 const ALGORITHMS = [-8, -7, -257];
+
+let library: typeof WebAuthn | undefined;
+
+export function isWebAuthnLoaded(): boolean {
+  return library !== undefined;
+}
+
+export async function loadWebAuthn(): Promise<typeof WebAuthn> {
+  return (library ??= await import('@simplewebauthn/server'));
+}
 
 function refused(error: unknown): never {
   return fail('signature_invalid', `the passkey's answer does not verify: ${quote((error as Error).message)}`);
@@ -27,7 +37,7 @@ export function creationOptions(
   origin: string,
   challenge: string,
   existing: readonly Passkey[],
-): PublicKeyCredentialCreationOptionsJSON {
+): WebAuthn.PublicKeyCredentialCreationOptionsJSON {
   return {
     challenge,
     rp: { name: 'Warranto', id: new URL(origin).hostname },
@@ -41,11 +51,11 @@ export function creationOptions(
 }
 
 export async function verifyCreation(
-  response: RegistrationResponseJSON,
+  response: WebAuthn.RegistrationResponseJSON,
   origin: string,
   challenge: string,
 ): Promise<Pick<Passkey, 'id' | 'publicKey' | 'rpId' | 'counter'>> {
-  const { verifyRegistrationResponse } = await import('@simplewebauthn/server');
+  const { verifyRegistrationResponse } = await loadWebAuthn();
   const { decodeAttestationObject } = await import('@simplewebauthn/server/helpers');
   const rpId = new URL(origin).hostname;
   try {
@@ -79,7 +89,7 @@ export async function verifyAssertion(
   { id, publicKey, rpId, counter }: Passkey,
   origin: string,
 ): Promise<number> {
-  const { verifyAuthenticationResponse } = await import('@simplewebauthn/server');
+  const { verifyAuthenticationResponse } = await loadWebAuthn();
   const { verified, authenticationInfo } = await verifyAuthenticationResponse({
     response: {
       id,

@@ -1,6 +1,7 @@
 // A passkey lives in the store, so the log is what vouches for it.
 import { sha256 } from '../crypto/hash.js';
 import { quote } from '../encoding/text.js';
+import { readHead } from '../store/head.js';
 import { listPasskeys, type Passkey } from '../store/passkeys.js';
 import type { Db } from '../store/tables.js';
 import type { AuditEvent, AuditRecord } from './record.js';
@@ -50,7 +51,7 @@ export async function passkeyFaults(
       faults.push(`record ${seq} ${decision} a passkey that is now missing or altered`);
     if (decision === 'enrolled') accounted.add(facts.id);
   }
-  const { audit_seq: last } = await db.selectFrom('head').select('audit_seq').executeTakeFirstOrThrow();
+  const { audit_seq: last } = await readHead(db);
   for (const { id, identity, enrolledSeq: seq } of passkeys) {
     const isOutside = (seq > 0 && seq <= after) || (seq > through && seq <= last);
     if (!isOutside && !accounted.has(id)) faults.push(`${quote(identity)} has a passkey that no record enrolled`);

@@ -7,7 +7,7 @@ import type { InstanceState } from '../core/rules/consumption.js';
 import { sha256 } from '../crypto/hash.js';
 import type { BriefVerdict, Reason } from '../evaluator/result.js';
 import { type AuditRow, indexed } from '../store/tables.js';
-import type { KeptInputs } from './kept-inputs.js';
+import type { KeptInputs } from './kept.js';
 
 export const DECISIONS = {
   call: ['allow', 'hold', 'refuse', 'unavailable'],
@@ -20,7 +20,7 @@ export const DECISIONS = {
   configuration: ['loaded'],
   passkey: ['invited', 'enrolled', 'removed'],
   prune: ['pruned'],
-  store: ['moved', 'restored'],
+  store: ['restored'],
 } as const;
 
 export type Kind = keyof typeof DECISIONS;
@@ -120,7 +120,7 @@ export function isMember(name: string): boolean {
   return Object.hasOwn(MEMBERS, name);
 }
 
-export function chainHash(previous: string, body: string): string {
+function chainHash(previous: string, body: string): string {
   return sha256(previous + body, 'hex');
 }
 

@@ -1,8 +1,11 @@
+import type { FrozenCall } from '../core/approvals/frozen-call.js';
 import { fold } from '../core/constraints/fields.js';
+import type { Policy } from '../core/policy.js';
 import { isObject, type Json } from '../encoding/json.js';
+import { parseJson } from '../encoding/json-parser.js';
 import type { Pointer } from '../encoding/pointer.js';
 
-export const REDACTED = '[redacted]';
+const REDACTED = '[redacted]';
 
 /** Names match in any case, as a tool's might. A step of `*` is every member or item. The value is not changed. */
 export function redact(value: Json, pointers: readonly Pointer[]): Json {
@@ -19,4 +22,13 @@ export function redact(value: Json, pointers: readonly Pointer[]): Json {
   return Array.isArray(value)
     ? members.map(([, kept]) => kept)
     : Object.fromEntries(members.map(([name, kept]) => [name, kept]));
+}
+
+/** Of an action that is no longer declared, any argument may be a secret. */
+export function redactionsOf(capability: string, { actions }: Policy): readonly Pointer[] {
+  return actions.get(capability)?.redact ?? [[]];
+}
+
+export function redactedArguments(frozen: FrozenCall, policy: Policy): Json {
+  return redact(parseJson(frozen.arguments).value, redactionsOf(frozen.capability, policy));
 }

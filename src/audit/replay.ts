@@ -5,16 +5,15 @@ import type { CandidateCall } from '../core/approvals/comparison.js';
 import { withOpenInstances } from '../core/approvals/holding.js';
 import { decideRelease, type ReleaseDecision, storedCall } from '../core/approvals/release.js';
 import { decide, type Examination, examine, type Reading } from '../core/decide.js';
-import { Fault, type FaultCode } from '../core/fault.js';
+import { Fault } from '../core/fault.js';
 import type { LedgerEntry } from '../core/grants/ledger.js';
 import { grantSubject, type HopSubjects } from '../core/grants/subjects.js';
 import { type Instant, parseInstant } from '../core/inputs/instant.js';
-import type { Json } from '../encoding/json.js';
-import { jsonText, parseJson } from '../encoding/json-parser.js';
+import { jsonText } from '../encoding/json-parser.js';
 import { Engine } from '../evaluator/engine.js';
 import type { Extensions } from '../evaluator/extensions.js';
 import { type BriefVerdict, type PathVerdict, verdictOf } from '../evaluator/result.js';
-import { fetchedInputs } from '../evaluator/shapes.js';
+import { fetchedInputs, type FetchedInputs } from '../evaluator/shapes.js';
 import { SuppliedState, verifyLedgers } from '../evaluator/supplied-state.js';
 import { approverOf } from '../approvers/signatures.js';
 import type { PresentedPath } from '../formats/presented-path.js';
@@ -23,13 +22,14 @@ import { generateKey, signerFor } from '../issue/keys.js';
 import { readFrozen } from '../store/instances.js';
 import { entriesAbout, incidentEntries } from '../store/records.js';
 import type { Db } from '../store/tables.js';
-import type { Kept, KeptInputs, KeptPath } from './kept-inputs.js';
+import type { Kept, KeptInputs, KeptPath } from './kept.js';
+import { ON_ARGUMENTS } from './on-arguments.js';
 import type { AuditRecord } from './record.js';
-import { redact } from './redaction.js';
-import { readSnapshot, textsOf } from './snapshot.js';
+import { redactedArguments } from './redaction.js';
+import { decisivePart, readSnapshot, textsOf } from './snapshot.js';
 import type { Frozen } from '../core/approvals/frozen-call.js';
 import { type EvaluationInput, evaluatorFor } from '../evaluator/evaluator.js';
-import type { Path, Proof } from '../core/path.js';
+import type { HttpRequest, Path, Proof } from '../core/path.js';
 
 export interface Replay {
   readonly decision: ReleaseDecision['decision'];
@@ -43,6 +43,10 @@ export interface Replay {
   /** What `evaluate` makes of them. It knows nothing of holds, so this may differ. */
   readonly caseDecision: string;
 }
+
+/** The record of a call or a release. */
+type Decided = AuditRecord & { readonly inputs: KeptInputs; readonly config: string };
+type Reread = Reading & { readonly mismatch?: Fault | undefined };
 
 /** Stands for a path that was not kept. It is broken, as that path was. */
 const NOT_KEPT: PresentedPath = { format: 'not-kept', tokens: [''] };
@@ -127,24 +131,25 @@ function unsureAsRecorded(fault: Fault, recorded: BriefVerdict | undefined): Fau
     : fault;
 }
 
-const ON_ARGUMENTS: readonly FaultCode[] = [
-  'ceiling_exceeded',
-  'budget_exceeded',
-  'forbidden_by_entry',
-  'call_invalid',
-];
-
 /** With part of the arguments gone, how they met each limit can only be taken from the record. */
 function limitsAsRecorded({ inputs, candidates }: Examination, { paths }: Reading, record: AuditRecord): Examination {
   if (inputs instanceof Fault) return { inputs, candidates };
   const judged = candidates.map((candidate, index) => {
-    const [recorded, path] = [record.paths?.[index], paths[index] as Path];
+    const recorded = record.paths?.[index];
+    const path = paths[index] as Path;
     if (!recorded || (candidate instanceof Fault && !ON_ARGUMENTS.includes(candidate.code))) return candidate;
     if (!recorded.valid && ON_ARGUMENTS.includes(recorded.reason.code))
       return new Fault(recorded.reason.code, recorded.reason.message);
     return { path, proof: path.proof as Proof | undefined, ways: [[]] };
   });
   return { inputs: { ...inputs, call: { ...inputs.call, unmet: record.unmet } }, candidates: judged };
+}
+
+/** Whether enough of a path was kept for it to break in the same way again. */
+function isEnough(kept: KeptPath | null | undefined): boolean {
+  if (!kept) return false;
+  if (kept.withheld === undefined) return true;
+  return kept.verified === true && (kept.withheld === 'signature' || kept.proven !== undefined);
 }
 
 function differencesOf(record: AuditRecord, made: ReleaseDecision, paths: readonly PathVerdict[]): string[] {
@@ -154,95 +159,127 @@ function differencesOf(record: AuditRecord, made: ReleaseDecision, paths: readon
   const summary = (verdict: BriefVerdict | undefined, whole: boolean): string =>
     verdict?.valid ? `valid, ${verdict.level}` : `broken${whole ? ` (${verdict?.reason.code})` : ''}`;
   for (const [index, recorded] of (record.paths ?? []).entries()) {
-    const kept = record.inputs?.paths[index];
-    const whole =
-      !!kept &&
-      (!kept.withheld || (!!kept.verified && (kept.withheld !== 'proof' || !!kept.proven))) &&
-      !record.inputs.call?.withheld;
-    const [before, now] = [summary(recorded, whole), summary(paths[index], whole)];
+    const whole = isEnough(record.inputs?.paths[index]) && !record.inputs?.call?.withheld;
+    const before = summary(recorded, whole);
+    const now = summary(paths[index], whole);
     if (before !== now) differences.push(`path ${index + 1} was ${before}, and is now ${now}`);
   }
   return differences;
 }
 
-export async function replay(db: Db, record: AuditRecord, extensions: Extensions): Promise<Replay> {
-  const { inputs: kept, at, state, open } = record;
-  if (!kept || record.config === undefined)
-    throw new InputError(`this record is of a ${record.kind}, and only a call or a release can be replayed`);
+/** A record's inputs, in the form in which they first came. */
+interface Rebuilt {
+  readonly config: CheckedConfig;
+  readonly engine: Engine;
+  readonly presented: {
+    readonly call: CandidateCall | undefined;
+    readonly paths: readonly PresentedPath[];
+    readonly request: HttpRequest | undefined;
+  };
+  readonly frozen: Frozen | undefined;
+  readonly fetched: { readonly [Name in keyof FetchedInputs]: readonly object[] | undefined };
+}
+
+async function rebuild(db: Db, record: Decided, extensions: Extensions): Promise<Rebuilt> {
+  const { inputs: kept, at, state } = record;
   const text = await textsOf(db, record);
   const { config, keySets } = readSnapshot(text({ sha256: record.config }));
+  // Before the engine is made, since this may add stand-in keys to the configuration.
   const paths = kept.paths.map((path) => pathOf(path, text, config));
   const engine = new Engine(config, extensions, keySets);
-  const { policy } = engine;
   const { withheld, arguments: sent = '{}', ...names } = kept.call ?? {};
   const call = kept.call && ({ ...names, arguments: jsonText(text(sent)) } as CandidateCall);
   const frozen = state && record.instance ? await readFrozen(db, record.instance) : undefined;
   if (state && frozen?.digest !== record.frozen)
     throw new InputError('the frozen call of this record is missing or has been altered');
-
-  const { request, totals, spentProofs } = kept;
-  // That an instance was unknown, or someone else's, is itself an input.
-  const stored = frozen?.call ?? new Fault(record.reason?.code ?? 'unknown_instance', record.reason?.message ?? '');
-  const released = record.kind === 'release' ? readRelease(engine, stored, { call, paths, request }) : undefined;
-  const read = released ?? engine.read({ call: call as CandidateCall, paths, request });
-  const reading = {
-    ...read,
-    paths: read.paths.map((path, index) =>
-      path instanceof Fault
-        ? unsureAsRecorded(path, record.paths?.[index])
-        : { ...path, proof: kept.paths[index]?.proven ?? path.proof },
-    ),
-  };
-  const ledger = (await ledgerFor(db, record, reading, frozen)).filter(({ domain }) => policy.domains.has(domain));
-  const inputs = {
+  const fetched = {
     keySets: keySets.length > 0 ? keySets.map((set) => ({ ...set, asOf: at })) : undefined,
-    totals,
-    spentProofs,
+    totals: kept.totals,
+    spentProofs: kept.spentProofs,
     statusLists: kept.statusLists?.map((list) => ({ ...list, token: text(list.token) })),
   };
+  return { config, engine, presented: { call, paths, request: kept.request }, frozen, fetched };
+}
 
-  const instant = parseInstant(at) as Instant;
+function reread(record: Decided, { engine, presented, frozen }: Rebuilt): Reread {
+  // That an instance was unknown, or someone else's, is itself an input.
+  const stored = frozen?.call ?? new Fault(record.reason?.code ?? 'unknown_instance', record.reason?.message ?? '');
+  const read =
+    record.kind === 'release'
+      ? readRelease(engine, stored, presented)
+      : engine.read({ ...presented, call: presented.call as CandidateCall });
+  const paths = read.paths.map((path, index) =>
+    path instanceof Fault
+      ? unsureAsRecorded(path, record.paths?.[index])
+      : { ...path, proof: record.inputs.paths[index]?.proven ?? path.proof },
+  );
+  return { ...read, paths };
+}
+
+async function rejudge(
+  db: Db,
+  record: Decided,
+  { engine: { policy }, frozen, fetched }: Rebuilt,
+  reading: Reread,
+  ledger: readonly LedgerEntry[],
+): Promise<ReleaseDecision> {
+  const { state, reason, open = { same: false, count: 0 } } = record;
+  const withheld = record.inputs.call?.withheld;
+  const instant = parseInstant(record.at) as Instant;
   const supplied = new SuppliedState(policy, verifyLedgers(ledger, policy)).with(
-    checked(fetchedInputs, inputs),
+    checked(fetchedInputs, fetched),
     instant,
   );
   const examined = examine(reading, instant, policy);
   const examination = withheld && record.kind === 'call' ? limitsAsRecorded(examined, reading, record) : examined;
-  let made: ReleaseDecision;
-  if (frozen && state) {
-    const approver = await approverOf(db, record.signed, frozen, policy, record.seq);
-    // With part of the candidate gone, how it compared can only be taken from the record.
-    const recorded = record.reason?.rule === 'call' ? new Fault(record.reason.code, record.reason.message) : undefined;
-    const release = { frozen: frozen.call, state, mismatch: withheld ? recorded : released?.mismatch };
-    made = decideRelease(
-      examination,
-      { ...release, unapproved: approver instanceof Fault ? approver : undefined },
-      supplied,
-    );
-  } else made = withOpenInstances(decide(examination, supplied), open ?? { same: false, count: 0 }, policy.limits);
+  if (!frozen || !state) return withOpenInstances(decide(examination, supplied), open, policy.limits);
 
-  const verdicts = made.verdicts.map(verdictOf);
-  const outcome = {
-    decision: made.decision,
-    paths: verdicts,
-    differences: differencesOf(record, made, verdicts),
-    gaps: gapsIn(kept),
-  };
-  const redacted = (json: string, capability: string): Json =>
-    redact(parseJson(json).value, policy.actions.get(capability)?.redact ?? [[]]);
+  const approver = await approverOf(db, record.signed, frozen, policy, record.seq);
+  const unapproved = approver instanceof Fault ? approver : undefined;
+  // With part of the candidate gone, how it compared can only be taken from the record.
+  const recorded = reason?.rule === 'call' ? new Fault(reason.code, reason.message) : undefined;
+  const mismatch = withheld ? recorded : reading.mismatch;
+  return decideRelease(examination, { frozen: frozen.call, state, mismatch, unapproved }, supplied);
+}
+
+function exportCase(
+  { at }: Decided,
+  { config, engine, presented, frozen, fetched }: Rebuilt,
+  ledger: readonly LedgerEntry[],
+): Pick<Replay, 'case' | 'caseDecision'> {
   const judged = frozen
-    ? { ...storedCall(frozen.call), arguments: redacted(frozen.call.arguments, frozen.call.capability) }
-    : call;
-  const { recipients, clock, domains, actions, approvers, limits } = config;
-  if (!judged) return { ...outcome, case: undefined, caseDecision: 'nothing' };
-  const { representation, ...own } = judged as CandidateCall;
-  const exported = { instant: at, call: own, paths, request, inputs };
+    ? { ...storedCall(frozen.call), arguments: redactedArguments(frozen.call, engine.policy) }
+    : presented.call;
+  if (!judged) return { case: undefined, caseDecision: 'nothing' };
+  const { representation, ...call } = judged as CandidateCall;
+  const exported = { instant: at, ...presented, call, inputs: fetched };
   return {
-    ...outcome,
-    case: { config: { recipients, clock, domains, actions, approvers, limits }, ledger, ...exported },
+    case: { config: decisivePart(config), ledger, ...exported },
     caseDecision:
       representation === undefined
         ? evaluatorFor(engine.with([]), ledger).evaluate(exported as EvaluationInput).decision
         : 'refuse',
+  };
+}
+
+function isDecided(record: AuditRecord): record is Decided {
+  return !!record.inputs && record.config !== undefined;
+}
+
+export async function replay(db: Db, record: AuditRecord, extensions: Extensions): Promise<Replay> {
+  if (!isDecided(record))
+    throw new InputError(`this record is of a ${record.kind}, and only a call or a release can be replayed`);
+  const rebuilt = await rebuild(db, record, extensions);
+  const reading = reread(record, rebuilt);
+  const entries = await ledgerFor(db, record, reading, rebuilt.frozen);
+  const ledger = entries.filter(({ domain }) => rebuilt.engine.policy.domains.has(domain));
+  const made = await rejudge(db, record, rebuilt, reading, ledger);
+  const paths = made.verdicts.map(verdictOf);
+  return {
+    decision: made.decision,
+    paths,
+    differences: differencesOf(record, made, paths),
+    gaps: gapsIn(record.inputs),
+    ...exportCase(record, rebuilt, ledger),
   };
 }

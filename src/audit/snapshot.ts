@@ -5,7 +5,7 @@ import type { Policy } from '../core/policy.js';
 import { sha256 } from '../crypto/hash.js';
 import { readInputs } from '../store/audit.js';
 import type { Db } from '../store/tables.js';
-import { digestsIn, type Kept } from './kept-inputs.js';
+import { digestsIn, type Kept } from './kept.js';
 import type { AuditRecord } from './record.js';
 import type { KeySet } from '../config/key-sets.js';
 
@@ -27,6 +27,11 @@ export async function textsOf(db: Db, record: AuditRecord): Promise<(kept: Kept)
       throw new InputError('an input of this record is missing or has been altered; run `warranto audit verify`');
     return text;
   };
+}
+
+/** All of a configuration that a decision depends on, and nothing that could be a secret, such as the store's address. */
+export function decisivePart({ recipients, clock, domains, actions, approvers, limits }: CheckedConfig): object {
+  return { recipients, clock, domains, actions, approvers, limits };
 }
 
 export function readSnapshot(text: string): { config: CheckedConfig; keySets: KeySet[] } {

@@ -80,19 +80,22 @@ class Checker {
     const records = rows.flatMap((row) => this.link(row));
     await this.checkInputs(records);
     this.aboutPasskeys.push(...records.filter(({ kind }) => kind === 'passkey'));
+    await this.checkLedger(records);
+    for (const record of records) await this.checkApproval(record);
+    await this.checkFrozen(records);
+  }
+
+  private async checkLedger(records: readonly AuditRecord[]): Promise<void> {
     const appended = records.flatMap(({ seq, domain, record, decision }) =>
       record?.seq === undefined
         ? []
         : { ...record, at: seq, domain, discards: decision === 'discarded', seq: record.seq },
     );
-    const stored = new Map(
-      (
-        await recordRows(
-          this.db,
-          appended.map(({ seq }) => seq),
-        )
-      ).map((row) => [row.seq, row]),
+    const rows = await recordRows(
+      this.db,
+      appended.map(({ seq }) => seq),
     );
+    const stored = new Map(rows.map((row) => [row.seq, row]));
     for (const { at, seq, domain, subject, sha256: digest, replaces, discards } of appended) {
       const row = stored.get(seq);
       for (const replaced of Array.isArray(replaces) ? (replaces as number[]) : []) this.setAside.delete(replaced);
@@ -101,8 +104,6 @@ class Checker {
       if (!same || (row?.kind === 'grant') !== subject?.startsWith('["grant",'))
         this.fault(at, 'appended a ledger record that is now missing or altered');
     }
-    for (const record of records) await this.checkApproval(record);
-    await this.checkFrozen(records);
   }
 
   private link(row: AuditRow): AuditRecord[] {

@@ -3,7 +3,7 @@ import { formatInstant, type Instant } from '../core/inputs/instant.js';
 import { newId } from '../store/ids.js';
 import { insertAudit, insertInputs } from '../store/audit.js';
 import type { AuditRow, Db, HeadRow } from '../store/tables.js';
-import type { Content } from './kept-inputs.js';
+import type { Content } from './kept.js';
 import { type AuditEvent, type AuditRecord, rowOf } from './record.js';
 
 /** One process's hand on the log. All writers extend one chain, under the lock on its head. */

@@ -1,9 +1,8 @@
 // Empties the outbox. A message is delivered at least once: it is deleted only after its receiver has said 2xx.
 import { setMaxListeners } from 'node:events';
-import { redact } from '../audit/redaction.js';
+import { redactedArguments } from '../audit/redaction.js';
 import { type Instant, SECOND } from '../core/inputs/instant.js';
 import type { Policy } from '../core/policy.js';
-import { parseJson } from '../encoding/json-parser.js';
 import { readFrozen, readInstance } from '../store/instances.js';
 import { deleteNotice, dueNotices, postpone } from '../store/outbox.js';
 import type { Store } from '../store/store.js';
@@ -96,9 +95,7 @@ export class Courier {
     const { summary } = (notice.event === 'passkey' ? undefined : await readInstance(db, notice.id)) ?? {};
     const { call } =
       (endpoint.arguments && notice.event === 'hold' ? await readFrozen(db, notice.id) : undefined) ?? {};
-    const args =
-      call &&
-      redact(parseJson(call.arguments).value, this.around.policy().actions.get(call.capability)?.redact ?? [[]]);
+    const args = call && redactedArguments(call, this.around.policy());
     const news = { ...notice, summary, url: this.around.link(notice.id), arguments: args };
     const body = endpoint.format === 'slack' ? slackBody(news) : standardBody(news);
     return post(endpoint, `msg_${notice.reference}`, body, new Date(this.around.now() / 1000), this.stop.signal);

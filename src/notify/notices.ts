@@ -2,7 +2,7 @@
 import type { AuditRecord } from '../audit/record.js';
 import type { EVENTS, WebhookConfig } from '../config/webhooks.js';
 import type { Instant } from '../core/inputs/instant.js';
-import { dispositionRows } from '../store/audit.js';
+import { rowsDeciding } from '../store/audit.js';
 import { insertNotices } from '../store/outbox.js';
 import type { Db } from '../store/tables.js';
 
@@ -32,7 +32,7 @@ async function isRepeat(db: Db, record: AuditRecord, records: readonly AuditReco
   const { kind, instance, decision, seq } = record;
   if (kind !== 'outcome' || decision === 'refuse' || instance === undefined) return false;
   const unwritten = records.filter((other) => other.instance === instance && other.decision === decision);
-  return [...unwritten, ...(await dispositionRows(db, instance, [decision]))].some((other) => other.seq < seq);
+  return [...unwritten, ...(await rowsDeciding(db, instance, [decision]))].some((other) => other.seq < seq);
 }
 
 /** Says whether there was any. */

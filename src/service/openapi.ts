@@ -60,7 +60,15 @@ const schemas = {
     false,
   ),
   Refusal: object({ decision: { const: 'refuse' }, error: { const: 'invalid_token' }, reference: text }),
-  Closed: object({ decision: { const: 'closed' }, ...standing, reference: text }, false),
+  Closed: object(
+    {
+      decision: { const: 'closed' },
+      ...standing,
+      'result?': described('What a gate kept of the answer.'),
+      reference: text,
+    },
+    false,
+  ),
   Unavailable: object({ decision: { const: 'unavailable' }, 'reference?': text }),
   Recorded: object({ recorded: { const: true }, ...standing, reference: text }, false),
   HoldSummary: object(summary, false),

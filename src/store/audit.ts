@@ -113,9 +113,9 @@ export async function* auditPages(
   }
 }
 
-/** The newest rows that record one of `verbs` on an instance, oldest first. */
-export async function dispositionRows(db: Db, instance: string, verbs: readonly string[]): Promise<AuditRow[]> {
-  const query = db.selectFrom('audit').selectAll().where('instance', '=', instance).where('decision', 'in', verbs);
+/** The newest rows that record one of `decisions` on an instance, oldest first. */
+export async function rowsDeciding(db: Db, instance: string, decisions: readonly string[]): Promise<AuditRow[]> {
+  const query = db.selectFrom('audit').selectAll().where('instance', '=', instance).where('decision', 'in', decisions);
   return (await query.orderBy('seq', 'desc').limit(50).execute()).reverse();
 }
 

@@ -105,6 +105,10 @@ export async function deleteTicket(db: Db, key: string): Promise<void> {
   await db.deleteFrom('tickets').where('key', '=', key).execute();
 }
 
+export async function deleteAllTickets(db: Db): Promise<void> {
+  await db.deleteFrom('tickets').execute();
+}
+
 export async function deleteInvitations(db: Db, identity: string): Promise<number> {
   const query = db
     .deleteFrom('tickets')

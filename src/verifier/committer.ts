@@ -2,7 +2,7 @@
 import { type AuditPage, AuditWriter } from '../audit/writer.js';
 import type { Instant } from '../core/inputs/instant.js';
 import { enqueue } from '../notify/notices.js';
-import { writeHead } from '../store/head.js';
+import { probeHead, writeHead } from '../store/head.js';
 import type { Store } from '../store/store.js';
 import { ConstraintError, StoreError } from '../store/store-error.js';
 import type { Db, HeadRow } from '../store/tables.js';
@@ -26,14 +26,17 @@ export interface Batch {
   readonly afterCommit: (step: () => void) => void;
 }
 
-/** First it says what it needs. Once that has been fetched for the whole batch, the step that it returned runs. */
-export type Job<T> = (batch: Batch) => () => T | Promise<T>;
+export interface Job<T, Prefetched = void> {
+  /** Says what stored state it will read, so that one query serves the whole batch. */
+  prefetch?(batch: Batch): Prefetched;
+  run(batch: Batch, prefetched: Prefetched): T | Promise<T>;
+  /** It shares no transaction, since it changes what the others would have read by then. */
+  readonly alone?: true;
+}
 
 interface Queued {
-  readonly job: Job<unknown>;
+  readonly job: Job<unknown, unknown>;
   readonly deployment: Deployment;
-  /** It changes the ledger, which the others have read by then. */
-  readonly alone: boolean;
   readonly resolve: (result: never) => void;
   readonly reject: (error: unknown) => void;
 }
@@ -73,11 +76,11 @@ export class Committer {
     return waiting >= QUEUE_SIZE || performance.now() - (this.backlogSince ?? Infinity) > BURST_MS;
   }
 
-  run<T>(deployment: Deployment, job: Job<T>, alone = false): Promise<T> {
+  run<T>(deployment: Deployment, job: Job<T, unknown>): Promise<T> {
     if (this.closed || this.queue.length >= 2 * QUEUE_SIZE)
       return Promise.reject(new StoreError(this.closed ? 'the verifier is closed' : 'too many requests are waiting'));
     return new Promise((resolve, reject) => {
-      this.queue.push({ job, deployment, alone, resolve, reject });
+      this.queue.push({ job, deployment, resolve, reject });
       this.draining ??= this.drain();
     });
   }
@@ -104,8 +107,8 @@ export class Committer {
 
   /** Adds the waiting jobs that can share a transaction with these. */
   private gather(jobs: Queued[]): void {
-    const { alone, deployment } = jobs[0] as Queued;
-    const end = this.queue.findIndex((next) => alone || next.alone || next.deployment !== deployment);
+    const { job, deployment } = jobs[0] as Queued;
+    const end = this.queue.findIndex((next) => job.alone || next.job.alone || next.deployment !== deployment);
     jobs.push(...this.queue.splice(0, Math.min(end < 0 ? Infinity : end, BATCH_SIZE - jobs.length)));
   }
 
@@ -141,7 +144,8 @@ export class Committer {
       // Taking the lock may need round trips, and whatever came meanwhile would otherwise cost another commit.
       if (mayGrow) this.gather(jobs);
       await deployment.ledger.sync(db, before.ledger_seq);
-      const [head, instant] = [{ ...before }, this.now()];
+      const head = { ...before };
+      const instant = this.now();
       if (!deployment.isCurrent(instant)) throw new Outdated();
       const state = new StoredState(db, deployment, instant, new SpentProofs(db, head, this.proofs));
       const batch = {
@@ -153,11 +157,11 @@ export class Committer {
         audit: this.writer.begin(head, instant),
         afterCommit: (step: () => void) => void afterwards.push(step),
       };
-      const steps = jobs.map(({ job }) => job(batch));
+      const prefetched = jobs.map(({ job }) => job.prefetch?.(batch));
       await state.load();
       const made: unknown[] = [];
-      for (const step of steps) {
-        const result = step();
+      for (const { job } of jobs) {
+        const result = job.run(batch, prefetched[made.length]);
         made.push(result instanceof Promise ? await result : result);
       }
       await state.proofs.flush(instant, proofReach(deployment.policy), batch.afterCommit);
@@ -166,9 +170,9 @@ export class Committer {
       const { webhooks } = deployment.engine.config;
       if (webhooks.length > 0 && (await enqueue(db, batch.audit.records, webhooks, instant)))
         afterwards.push(this.onNews);
-      // After a failure only a real write shows that the store has recovered, and this one is harmless.
-      if (this.failure !== undefined) head.prunes++;
-      if ((Object.keys(head) as (keyof HeadRow)[]).some((name) => head[name] !== before[name]))
+      // After a failure only a real write shows that the store has recovered.
+      if (this.failure !== undefined) await probeHead(db, head);
+      else if ((Object.keys(head) as (keyof HeadRow)[]).some((name) => head[name] !== before[name]))
         await writeHead(db, head);
       return { results: made, audit: batch.audit, cover: state.cover };
     });

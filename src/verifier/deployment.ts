@@ -1,4 +1,5 @@
-import { type Content, contentOf } from '../audit/kept-inputs.js';
+import { type Content, contentOf } from '../audit/kept.js';
+import { decisivePart } from '../audit/snapshot.js';
 import type { Instant } from '../core/inputs/instant.js';
 import type { Policy } from '../core/policy.js';
 import { canonicalJson } from '../encoding/json-writer.js';
@@ -10,10 +11,13 @@ import type { Trust } from './trust.js';
 /** The keys or the configuration changed while a job waited. It is made again, from the start. */
 export class Outdated extends Error {}
 
+/** The same, once the WebAuthn library has loaded. That is too slow to wait for while other writers wait for the lock. */
+export class NeedsWebAuthn extends Outdated {}
+
 /** One configuration and one state of its published keys, with what has been verified under them. */
 export class Deployment {
   readonly policy: Policy;
-  /** All that a decision depends on, and nothing that could be a secret, such as the store's address. */
+  /** What a replay needs of it. */
   readonly snapshot: Content;
   readonly ledger: LedgerMirror;
   /** By the SHA-256 of their token. */
@@ -23,12 +27,11 @@ export class Deployment {
     readonly engine: Engine,
     readonly trust: Trust,
   ) {
-    const { recipients, clock, domains, actions, approvers, clients } = engine.config;
     this.policy = engine.policy;
     // With every limit spelled out, so that a later release's defaults cannot change a replay.
-    const config = { recipients, clock, domains, actions, approvers, limits: this.policy.limits };
+    const config = { ...decisivePart(engine.config), limits: this.policy.limits };
     this.snapshot = contentOf(canonicalJson({ config, keySets: engine.keySets }));
-    this.clients = new Map(clients.map((client) => [client.tokenSha256.toLowerCase(), client]));
+    this.clients = new Map(engine.config.clients.map((client) => [client.tokenSha256.toLowerCase(), client]));
     this.ledger = trust.ledger;
   }
 

@@ -81,7 +81,7 @@ export async function resign(runner: Runner, request: Resigning): Promise<Resign
     });
     const pairs = genuine.map((row) => [row, sign(row.record)] as const);
     total.left += rows.length - genuine.length;
-    total.signed += dryRun ? pairs.length : await runner.run((deployment) => resigning(deployment, pairs, by), true);
+    total.signed += dryRun ? pairs.length : await runner.run((deployment) => resigning(deployment, pairs, by));
   }
   return total;
 }

@@ -4,8 +4,10 @@ export interface Passage {
   readonly spent: Set<string>;
   /** It was refused for faults that its caller could work out alone. */
   evident: boolean;
+  /** It was refused although some path's tokens were seen to be good. */
+  recognised: boolean;
 }
 
 export function newPassage(): Passage {
-  return { spent: new Set(), evident: false };
+  return { spent: new Set(), evident: false, recognised: false };
 }

@@ -1,7 +1,6 @@
 // Runs jobs under whichever configuration and keys are true when they commit.
+import { loadWebAuthn } from '../approvers/webauthn.js';
 import { InputError } from '../config/input-error.js';
-import type { Reading } from '../core/decide.js';
-import { Fault } from '../core/fault.js';
 import type { Instant } from '../core/inputs/instant.js';
 import { quote } from '../encoding/text.js';
 import type { Engine } from '../evaluator/engine.js';
@@ -13,7 +12,7 @@ import type { Store } from '../store/store.js';
 import { StoreError } from '../store/store-error.js';
 import type { Log } from './api.js';
 import { Committer, type Job } from './committer.js';
-import { type Deployment, Outdated } from './deployment.js';
+import { type Deployment, NeedsWebAuthn, Outdated } from './deployment.js';
 import { announcing, upkeep } from './jobs/upkeep.js';
 import { Trust } from './trust.js';
 import { readHead } from '../store/head.js';
@@ -27,11 +26,8 @@ export interface RunnerOptions {
 const UPKEEP_MS = 1000;
 const MOST_ATTEMPTS = 4;
 
-type Paths = Pick<Reading, 'paths'>;
-
-function unknownKeyOf(path: Paths['paths'][number]): Fault['unknownKey'] {
-  return path instanceof Fault ? path.unknownKey : undefined;
-}
+/** The part of a job that is done before the lock is taken. */
+type Prepare<T> = (deployment: Deployment) => Job<T, unknown> | Promise<Job<T, unknown>>;
 
 export class Runner {
   trust: Trust;
@@ -95,54 +91,23 @@ export class Runner {
   }
 
   /** `prepare` runs again if the deployment has changed by the time that the lock is had. */
-  async run<T>(prepare: (deployment: Deployment) => Job<T> | Promise<Job<T>>, alone = false): Promise<T> {
+  async run<T>(prepare: Prepare<T>): Promise<T> {
     for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
       const { deployment } = this;
       try {
         const job = prepare(deployment);
-        return await this.committer.run(deployment, job instanceof Promise ? await job : job, alone);
+        return await this.committer.run(deployment, job instanceof Promise ? await job : job);
       } catch (error) {
         if (!(error instanceof Outdated)) throw error;
+        if (error instanceof NeedsWebAuthn) await loadWebAuthn();
       }
     }
     throw new StoreError('the keys keep changing');
   }
 
-  /** Reads a request's paths, and then runs the job that decides on them. */
-  decide<Read extends Paths, T>(
-    read: (deployment: Deployment) => Read | Promise<Read>,
-    job: (deployment: Deployment, reading: Read) => Job<T>,
-  ): Promise<T> {
-    if (this.isOverloaded) return Promise.reject(new StoreError('too many requests are waiting'));
-    return this.run((deployment) => {
-      const reading = read(deployment);
-      if (!(reading instanceof Promise) && !reading.paths.some(unknownKeyOf)) return job(deployment, reading);
-      return this.read(read, reading).then((settled) => {
-        if (this.deployment !== deployment) throw new Outdated();
-        return job(deployment, settled);
-      });
-    });
-  }
-
-  /** A token under an unknown key is refused only once its provider has been asked. Until then it is unavailable. */
-  async read<Read extends Paths>(
-    read: (deployment: Deployment) => Read | Promise<Read>,
-    first = read(this.deployment),
-  ): Promise<Read> {
-    const { trust } = this;
-    const reading = await first;
-    if (!reading.paths.some(unknownKeyOf)) return reading;
-    const asked = await Promise.all(
-      reading.paths.map(unknownKeyOf).map(async (key) => !key || trust.lookFor(key.domain ?? '', key.kid)),
-    );
-    const cause = "the token names a key that we do not hold, and its provider's keys could not be fetched just now";
-    const again = await read(this.deployment);
-    return {
-      ...again,
-      paths: again.paths.map((path, index) =>
-        unknownKeyOf(path) && !asked[index] ? new Fault('keys_unavailable', cause) : path,
-      ),
-    };
+  /** `run` for a call or a release, which is turned away unread while there is a backlog. */
+  decide<T>(prepare: Prepare<T>): Promise<T> {
+    return this.isOverloaded ? Promise.reject(new StoreError('too many requests are waiting')) : this.run(prepare);
   }
 
   /** One at a time, so that the last to be asked for is the one that stays. */
@@ -154,7 +119,7 @@ export class Runner {
       const next = this.trustIn(engine);
       await next.start(this.trust);
       try {
-        await this.committer.run(next.at(this.now()), announcing, true);
+        await this.committer.run(next.at(this.now()), announcing);
       } catch (error) {
         next.stop();
         throw error;
@@ -214,6 +179,6 @@ export class Runner {
       if (!(error instanceof StoreError)) this.options.log.error({ cause: String(error) }, 'upkeep failed');
       again(false);
     };
-    this.timer = setTimeout(() => void this.run(() => upkeep, true).then(again, failed), delay).unref();
+    this.timer = setTimeout(() => void this.run(() => upkeep).then(again, failed), delay).unref();
   }
 }

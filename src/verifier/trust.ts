@@ -1,18 +1,18 @@
 // One configuration, with all that it fetches. It hands out the deployment that is true at an instant.
-import { LRUCache } from 'lru-cache';
-import { type Content, contentOf } from '../audit/kept-inputs.js';
+import { type Content, contentOf } from '../audit/kept.js';
 import { InputError } from '../config/input-error.js';
 import type { KeySet } from '../config/key-sets.js';
-import { type Instant, SECOND } from '../core/inputs/instant.js';
+import type { Reading } from '../core/decide.js';
+import type { Instant } from '../core/inputs/instant.js';
 import type { KeySource, StatusSource } from '../core/policy.js';
 import type { StatusList } from '../core/status.js';
-import { sha256 } from '../crypto/hash.js';
 import { quote } from '../encoding/text.js';
 import type { Engine } from '../evaluator/engine.js';
 import { Fetched, type Surroundings } from '../sources/fetched.js';
 import { loadKeySet, loadStatusList } from '../sources/origins.js';
 import type { Log } from './api.js';
 import { Deployment } from './deployment.js';
+import { KeyLookup, type Sought, unknownKeyOf } from './key-lookup.js';
 import { LedgerMirror } from './ledger-mirror.js';
 
 export interface HeldList {
@@ -29,26 +29,13 @@ export interface TrustOptions {
   readonly checkNewest: (name: string, list: StatusList, held: StatusList | undefined) => Promise<void>;
 }
 
-/** An unknown `kid` costs a fetch at most this often, after a first few. */
-const LOOKUP_INTERVAL = 5 * SECOND;
-const LOOKUP_BURST = 3;
 const EMPTY = 'it has no signing key that we can use';
-
-class DomainKeys {
-  readonly sets: Fetched<KeySet>[] = [];
-  /** Looked for a moment ago, and not published. */
-  readonly absent = new LRUCache<string, Instant>({ max: 1000 });
-  /** Published once. If we no longer hold one of these, its provider has dropped it. */
-  readonly published = new LRUCache<string, true>({ max: 1000 });
-  lookup: { readonly kid: string; readonly done: Promise<boolean> } | undefined;
-  nextLookup = 0;
-}
 
 export class Trust {
   readonly ledger: LedgerMirror;
   /** Another configuration has taken its place. */
   superseded = false;
-  private readonly keys = new Map<string, DomainKeys>();
+  private readonly lookups = new Map<string, KeyLookup>();
   private readonly lists = new Map<string, Fetched<HeldList>>();
   private readonly keySets: Fetched<KeySet>[] = [];
   private deployment: Deployment;
@@ -63,10 +50,9 @@ export class Trust {
         ? log.info({ source }, 'a source works again')
         : log.warn({ source, cause }, 'a source failed, and serves until its maximum age');
     for (const { issuer, keySources, statusLists } of engine.policy.domains.values()) {
-      const keys = new DomainKeys();
-      this.keys.set(issuer, keys);
-      keys.sets.push(...keySources.map((source) => this.keySet(source, issuer, { now, report })));
-      this.keySets.push(...keys.sets);
+      const sets = keySources.map((source) => this.keySet(source, issuer, { now, report }));
+      this.keySets.push(...sets);
+      this.lookups.set(issuer, new KeyLookup(sets));
       for (const source of statusLists.values())
         this.lists.set(listKey(source), this.statusList(source, { now, report }));
     }
@@ -131,24 +117,20 @@ export class Trust {
     return fetched?.held?.value ?? fetched?.failure ?? 'it has not been fetched';
   }
 
-  /** Fetches a domain's keys again for the sake of one. Says whether what we hold then is known to be current. */
-  async lookFor(domain: string, name: string): Promise<boolean> {
-    const keys = this.keys.get(domain) as DomainKeys;
-    const kid = sha256(name);
-    const now = this.options.now();
-    // A fetch that began before this token came may have missed a new key, whose `kid` anyone could have guessed.
-    const dropped = keys.published.has(kid);
-    if (now < (keys.absent.get(kid) ?? 0)) return dropped;
-    if (keys.lookup?.kid === kid) return (await keys.lookup.done) && dropped;
-    if (now < keys.nextLookup - (LOOKUP_BURST - 1) * LOOKUP_INTERVAL) return false;
-    keys.nextLookup = Math.max(keys.nextLookup, now) + LOOKUP_INTERVAL;
-    const done = Promise.all(keys.sets.map((set) => set.refreshAnew())).then((results) => {
-      if (keys.lookup?.done === done) keys.lookup = undefined;
-      if (results.every(Boolean)) keys.absent.set(kid, now + LOOKUP_INTERVAL);
-      return results.every(Boolean);
-    });
-    keys.lookup = { kid, done };
-    return done;
+  /** Asks the provider of each key that a path names and we do not hold. */
+  lookForKeys(paths: Reading['paths']): Promise<Sought[]> {
+    return Promise.all(
+      paths
+        .map(unknownKeyOf)
+        .map(async (key) =>
+          key ? (this.lookups.get(key.domain ?? '') as KeyLookup).lookFor(key.kid, this.options.now()) : 'current',
+        ),
+    );
+  }
+
+  /** Throws if a set that has just been published breaks the separation of roles, which compiling a policy checks. */
+  private checkSeparation(set: KeySet, inPlaceOf: Fetched<KeySet>): void {
+    this.engine.with(this.keySets.flatMap((other) => (other === inPlaceOf ? set : (other.held?.value ?? []))));
   }
 
   private keySet(source: KeySource, domain: string, around: Surroundings): Fetched<KeySet> {
@@ -163,9 +145,8 @@ export class Trust {
           // The same object, so that nothing that was verified under it is forgotten.
           if (held && JSON.stringify(held) === JSON.stringify(set))
             return { value: held, usableUntil: asOf + source.maxAge };
-          // Throws if a published key now breaks the separation of roles.
-          this.engine.with(this.keySets.flatMap((other) => (other === fetched ? set : (other.held?.value ?? []))));
-          for (const { kid = '' } of set.keys) this.keys.get(domain)?.published.set(sha256(kid), true);
+          this.checkSeparation(set, fetched);
+          this.lookups.get(domain)?.notePublished(set);
           if (held)
             this.options.log.info(
               { source: source.name, kids: set.keys.map(({ kid }) => kid) },

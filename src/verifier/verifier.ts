@@ -2,14 +2,15 @@
 import * as z from 'zod';
 import { checked } from '../config/input-error.js';
 import type { CheckedConfig, Config } from '../config/schema.js';
+import type { Reading } from '../core/decide.js';
 import { Fault } from '../core/fault.js';
 import type { LedgerEntry } from '../core/grants/ledger.js';
 import type { Outcome } from '../core/rules/consumption.js';
 import { Engine, type Presentation } from '../evaluator/engine.js';
-import { readRelease, type ReleaseRequest, strangerTo } from '../evaluator/release-reading.js';
+import type { ReleaseRequest } from '../evaluator/release-reading.js';
 import { reasonOf } from '../evaluator/result.js';
 import { withKeyFiles } from '../files/key-files.js';
-import { dueInstances, readFrozen, readSummary } from '../store/instances.js';
+import { dueInstances, readSummary } from '../store/instances.js';
 import { Store } from '../store/store.js';
 import { StoreError } from '../store/store-error.js';
 import type { Answer, Recorded, ReleaseAnswer, Unavailable } from './answers.js';
@@ -24,15 +25,14 @@ import type {
   VerifierOptions,
   Viewer,
 } from './api.js';
-import { admitting, arrival } from './jobs/decision.js';
 import { concluding } from './jobs/dispositions.js';
 import { listHolds, showing } from './jobs/holds.js';
-import { release, turnAway } from './jobs/release.js';
-import { submission } from './jobs/submit.js';
+import { releasing } from './jobs/release.js';
+import { submitting } from './jobs/submit.js';
+import { unavailableIfUnsure, unknownKeyOf } from './key-lookup.js';
 import { Runner } from './runner.js';
 import { holdQueryShape, optionsShape, outcomeShape, releaseShape, settlementShape, submitShape } from './shapes.js';
 import { upkeep } from './jobs/upkeep.js';
-import { unknownInstance } from '../core/approvals/by-id.js';
 import type { Instant } from '../core/inputs/instant.js';
 import type { Policy } from '../core/policy.js';
 import { sha256 } from '../crypto/hash.js';
@@ -167,11 +167,7 @@ export class StatefulVerifier implements Verifier {
     const { runner } = this;
     const given = checked(submitShape, presentation);
     return runner
-      .decide(
-        ({ engine, policy }) =>
-          engine.read(Object.assign(given, { call: asSent(given.call, policy) }), admitting(client)),
-        ({ policy }, reading) => submission(arrival(given, reading, { client, passage }, policy, runner.now())),
-      )
+      .decide((deployment) => submitting(deployment, given, { client, passage }, runner.now()))
       .catch(unavailable);
   }
 
@@ -181,19 +177,9 @@ export class StatefulVerifier implements Verifier {
     try {
       const given = { ...rest, paths, call: call && asSent(call, runner.deployment.policy) };
       const { db } = runner.store;
-      const owner = await readSummary(db, checkId(id));
-      return await runner.decide(
-        async ({ engine }) => {
-          const frozen = strangerTo(engine, paths, owner) ?? (await readFrozen(db, id)) ?? unknownInstance();
-          const stored = frozen instanceof Fault ? frozen : frozen.call;
-          return { ...readRelease(engine, stored, given, admitting(client)), frozen };
-        },
-        ({ policy }, reading) => {
-          const arrived = arrival({ ...given, isRelease: true }, reading, { client, passage }, policy, runner.now());
-          const { frozen, mismatch } = reading;
-          return (batch) => () =>
-            frozen instanceof Fault ? turnAway(batch, arrived, id) : release(batch, arrived, frozen, mismatch);
-        },
+      const target = { db, id, owner: await readSummary(db, checkId(id)) };
+      return await runner.decide((deployment) =>
+        releasing(deployment, target, given, { client, passage }, runner.now()),
       );
     } catch (error) {
       return unavailable(error);
@@ -203,19 +189,23 @@ export class StatefulVerifier implements Verifier {
   /** Whether any path's tokens are good for this recipient now. It looks at no proof and no grant, and records nothing. */
   async recognises(paths: unknown, recipient: string): Promise<boolean | 'unavailable'> {
     const { runner } = this;
-    const { paths: read } = await runner.read(({ engine }) => ({
-      paths: engine.recognise(paths, recipient, runner.now()),
-    }));
+    const recognise = (): Reading['paths'] => runner.deployment.engine.recognise(paths, recipient, runner.now());
+    let read = recognise();
+    if (read.some(unknownKeyOf)) {
+      const sought = await runner.trust.lookForKeys(read);
+      read = unavailableIfUnsure(recognise(), sought);
+    }
     if (read.some((path) => !(path instanceof Fault))) return true;
     return read.some((path) => path instanceof Fault && path.class === 'transient') && 'unavailable';
   }
 
   /**
    * Whether a new token could cure a refusal at a gate. The decision cannot say so of a faulty call, whose paths it does
-   * not read, or of a release, where it must not tell whose the instance is. There the tokens alone say.
+   * not read, or of a release, where it must not tell whose the instance is. There the tokens alone say,
+   * unless the decision has seen already that they are good.
    */
-  async isEvident({ evident }: Passage, paths: unknown, recipient: string): Promise<boolean> {
-    return evident || (await this.recognises(paths, recipient)) === false;
+  async isEvident({ evident, recognised }: Passage, paths: unknown, recipient: string): Promise<boolean> {
+    return evident || (!recognised && (await this.recognises(paths, recipient)) === false);
   }
 
   async report(id: string, outcome: Outcome, { identity: by } = IN_PROCESS, result?: string): Promise<Recorded> {
@@ -241,7 +231,7 @@ export class StatefulVerifier implements Verifier {
     const { runner } = this;
     const wanted = checked(holdQueryShape, query);
     // An overdue instance must not fall between two lists.
-    if ((await dueInstances(runner.store.db, runner.now(), 1)).length > 0) await runner.run(() => upkeep, true);
+    if ((await dueInstances(runner.store.db, runner.now(), 1)).length > 0) await runner.run(() => upkeep);
     return listHolds(runner.store.db, wanted, approver, runner.deployment.policy, runner.now());
   }
 

@@ -1,4 +1,5 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import * as webauthn from '../../src/approvers/webauthn.js';
 import { prune } from '../../src/audit/prune.js';
 import { replay } from '../../src/audit/replay.js';
 import { verifyLog } from '../../src/audit/verify.js';
@@ -217,4 +218,18 @@ describe('audit verify', () => {
     const made = await replay(site.verifier.runner.store.db, await site.audit(reference), {});
     expect(made).toMatchObject({ decision: 'allow', differences: [] });
   });
+});
+
+test("a process's first passkey approval waits for the library outside the lock, and is released once", async () => {
+  const { dana, id, ...site } = await waiting();
+  await dana.dispose('approve', id);
+  const { store } = site.verifier.runner;
+  onTestFinished(() => vi.restoreAllMocks());
+  vi.spyOn(webauthn, 'isWebAuthnLoaded').mockReturnValueOnce(false);
+  // This would never end if the release still had the lock.
+  const load = vi.spyOn(webauthn, 'loadWebAuthn').mockImplementationOnce(() => store.write(async () => undefined));
+  expect((await site.release(id)).decision).toBe('allow');
+  expect(load).toHaveBeenCalledOnce();
+  expect((await site.release(id)).decision).toBe('closed');
+  expect(await site.faults()).toEqual([]);
 });

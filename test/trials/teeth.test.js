@@ -40,15 +40,15 @@ const FAULTS = {
         'appending',
         `(deployment, entries, ...rest) {
         const job = real(deployment, entries, ...rest);
-        return (batch) => {
-          const finish = job(batch);
-          return async () => {
+        return {
+          ...job,
+          async run(batch) {
             for (const id of entries[0].record.match(/[\\w-]{16,}/g) ?? []) {
               const cited = await citedInstance(batch, id);
               if (cited) await burn(batch.db, cited, { ...cited, state: 'rejected', due: null }, batch.instant);
             }
-            return finish();
-          };
+            return job.run(batch);
+          },
         };
       }
       import { currentInstance as citedInstance } from './instances.js';

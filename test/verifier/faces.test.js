@@ -1,9 +1,10 @@
 // What the verifier tells its interfaces agrees with what it decides.
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { describeLevel } from '../../src/display/words.js';
 import { openVerifier } from '../../src/verifier/index.js';
+import { newPassage } from '../../src/verifier/passage.js';
 import { openConsole } from '../support/console.js';
-import { IN, ON, openDesk, UNATTENDED } from '../support/desk.js';
+import { IN, ON, openDesk, paying, UNATTENDED } from '../support/desk.js';
 import { bootstrap, sha256Hex } from '../support/scenes.js';
 import { at, call, NOW, principal, record } from '../support/world.js';
 
@@ -27,6 +28,19 @@ test('a token with a constraint that cannot be evaluated is not recognised', asy
   expect(await recognises(chainWith({}))).toBe(true);
   expect(await desk.submitting(chainWith({ region: 'north' }))).toBe('unknown_constraint');
   expect(await recognises(chainWith({ region: 'north' }))).toBe(false);
+});
+
+test.each([
+  ['its arguments', paying(101).call, 0],
+  ['a fault in the call, whose paths are not read', call(undefined, { capability: 'undeclared' }), 1],
+])('after a refusal for %s, good tokens are looked at again only if need be', async (_, refused, looks) => {
+  const { verifier, ...desk } = await openDesk();
+  const recognises = vi.spyOn(verifier, 'recognises');
+  const passage = newPassage();
+  const request = { ...desk.request(desk.chain()), call: refused };
+  expect((await verifier.pass(request, { identity: 'gate' }, passage)).decision).toBe('refuse');
+  expect(await verifier.isEvident(passage, request.paths, refused.recipient)).toBe(false);
+  expect(recognises).toHaveBeenCalledTimes(looks);
 });
 
 test('a ceiling on a class that no action has is appended with a warning, but is no answer to an incident', async () => {

@@ -1,16 +1,15 @@
 // Holds, as approvers read and decide them, and as gates wait for them.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Assertion } from '../../approvers/statement.js';
-import { redact } from '../../audit/redaction.js';
+import { redactedArguments, redactionsOf } from '../../audit/redaction.js';
 import { entitled, mayApprove, type Signed } from '../../core/approvals/approvers.js';
 import { unknownInstance } from '../../core/approvals/by-id.js';
 import { possibleVerbs } from '../../core/approvals/dispositions.js';
 import type { FrozenCall } from '../../core/approvals/frozen-call.js';
 import { attempt, fail, Fault, onlyFaults } from '../../core/fault.js';
+import type { Policy } from '../../core/policy.js';
 import type { Verb } from '../../core/rules/consumption.js';
-import { parseJson } from '../../encoding/json-parser.js';
 import { writeJson } from '../../encoding/json-writer.js';
-import type { Pointer } from '../../encoding/pointer.js';
 import { isLoopback } from '../../encoding/url.js';
 import { dispositionIn, verifyDisposition, verifyRead } from '../../formats/approver-token.js';
 import { readInstance, readSummary, type Summary } from '../../store/instances.js';
@@ -52,10 +51,10 @@ function isFor(signedUrl: string, path: string, publicUrl: string | undefined): 
   );
 }
 
-function redacted(frozen: string, pointers: readonly Pointer[]): string {
-  if (pointers.length === 0) return frozen;
+function redacted({ frozen, capability }: HoldDetail, policy: Policy): string {
+  if (redactionsOf(capability, policy).length === 0) return frozen;
   const call = JSON.parse(frozen) as FrozenCall;
-  return JSON.stringify({ ...call, arguments: writeJson(redact(parseJson(call.arguments).value, pointers)) });
+  return JSON.stringify({ ...call, arguments: writeJson(redactedArguments(call, policy)) });
 }
 
 export class ApprovalsFace {
@@ -70,7 +69,7 @@ export class ApprovalsFace {
     const read = attempt(() => verifyRead(token ?? fail('malformed', 'there is none'), policy));
     if (read instanceof Fault) return read;
     if (!isFor(read.url, path, engine.config.publicUrl)) return new Fault('audience_mismatch', 'it is for another URL');
-    return this.runner.run(() => (batch) => () => spendSigned(batch, read).then(() => read, onlyFaults));
+    return this.runner.run(() => ({ run: (batch) => spendSigned(batch, read).then(() => read, onlyFaults) }));
   }
 
   /** An operator sees every hold, but of one that is not theirs to decide, no more than the audit log keeps. */
@@ -78,10 +77,8 @@ export class ApprovalsFace {
     const hold = await this.runner.run(() => showing(id, person.isOperator ? undefined : person));
     if (!hold) return undefined;
     const { policy } = this.runner.deployment;
-    if (entitled(person, hold, policy).length === 0) {
-      const frozen = redacted(hold.frozen, policy.actions.get(hold.capability)?.redact ?? [[]]);
-      return { ...hold, frozen, mayDecide: false, mayApprove: false, verbs: [] };
-    }
+    if (entitled(person, hold, policy).length === 0)
+      return { ...hold, frozen: redacted(hold, policy), mayDecide: false, mayApprove: false, verbs: [] };
     const approves = mayApprove(person.identity, hold, policy);
     const verbs = possibleVerbs(hold).filter((verb) => approves || verb !== 'approve');
     return { ...hold, mayDecide: true, mayApprove: approves, verbs };
@@ -95,7 +92,7 @@ export class ApprovalsFace {
         if (disposition instanceof Fault) throw disposition;
         if (instance !== undefined && instance !== disposition.instance) throw unknownInstance();
         const job = disposing(disposition, signed, snapshot.sha256);
-        return (batch) => async () => ({ verb: disposition.verb, result: await job(batch)() });
+        return { run: async (batch) => ({ verb: disposition.verb, result: await job.run(batch) }) };
       })
       .catch(onlyFaults);
   }
@@ -107,9 +104,11 @@ export class ApprovalsFace {
       if (asserted.identity !== identity) fail('not_entitled', "this is someone else's passkey");
       const disposition = dispositionIn(asserted);
       const job = disposing(disposition, JSON.stringify(assertion), snapshot.sha256);
-      return (batch) => async () => {
-        await countUse(batch.db, asserted.passkey.id, asserted.passkey.counter);
-        return { verb: disposition.verb, result: await job(batch)() };
+      return {
+        async run(batch) {
+          await countUse(batch.db, asserted.passkey.id, asserted.passkey.counter);
+          return { verb: disposition.verb, result: await job.run(batch) };
+        },
       };
     });
   }

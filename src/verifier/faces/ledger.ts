@@ -53,7 +53,7 @@ export class LedgerFace {
   async append(given: readonly LedgerEntry[], by: string, { asOperator = false } = {}): Promise<Appended> {
     const { runner } = this;
     const entries = checked(z.array(entryShape), given);
-    const result = await runner.run((deployment) => appending(deployment, entries, by, asOperator), true);
+    const result = await runner.run((deployment) => appending(deployment, entries, by, asOperator));
     for (const { domain, record } of result.appended ? entries : []) {
       const name = undeclaredClass(record, runner.deployment.policy);
       if (name !== undefined)
@@ -96,6 +96,6 @@ export class LedgerFace {
   }
 
   discard(row: number, by: string, note: string): Promise<Fault | undefined> {
-    return this.runner.run(() => discarding(row, by, note), true);
+    return this.runner.run(() => discarding(row, by, note));
   }
 }

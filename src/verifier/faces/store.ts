@@ -50,8 +50,7 @@ export class StoreFace {
   /** Returns how many open holds it expired, and for how long proofs will be refused. */
   async restored(by: string): Promise<{ expired: number; reach: Duration }> {
     let expired = 0;
-    for (let closed = 1; closed > 0; expired += closed)
-      closed = await this.runner.run(() => closingAfterRestore(by), true);
+    for (let closed = 1; closed > 0; expired += closed) closed = await this.runner.run(() => closingAfterRestore(by));
     return { expired, reach: proofReach(this.runner.deployment.policy) };
   }
 

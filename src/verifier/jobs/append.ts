@@ -74,31 +74,35 @@ export function appending(
   const checked = entries.map((entry) => attempt(() => offered(entry, deployment)));
   const digests = entries.map(({ record }) => sha256(record, 'hex'));
 
-  return (batch) => async () => {
-    const failed = checked.findIndex((offer) => offer instanceof Fault);
-    const offers = checked as Offered[];
-    const refused =
-      failed >= 0 ? ([failed, checked[failed]] as [number, Fault]) : await firstConflict(batch, offers, mayRestart);
-    if (refused) {
-      const [index, reason] = [refused[0], reasonOf(refused[1])];
-      const reference = batch.audit.add({
-        kind: 'record',
-        decision: 'refuse',
-        by,
-        reason,
-        record: { sha256: digests[index] as string },
-      });
-      return { appended: false, index, reason, reference };
-    }
-    const filings = [];
-    for (const {
-      entry,
-      record: { type, subject },
-    } of offers) {
-      const replaced = type === 'restart' ? await rowsInForce(batch.db, entry.domain, subject) : [];
-      filings.push({ entry, type, subject, replaces: replaced.map(({ seq }) => seq) });
-    }
-    return { appended: true, references: await file(batch, filings, { decision: 'appended', by }) };
+  return {
+    alone: true,
+    async run(batch) {
+      const failed = checked.findIndex((offer) => offer instanceof Fault);
+      const offers = checked as Offered[];
+      const refused =
+        failed >= 0 ? ([failed, checked[failed]] as [number, Fault]) : await firstConflict(batch, offers, mayRestart);
+      if (refused) {
+        const [index, fault] = refused;
+        const reason = reasonOf(fault);
+        const reference = batch.audit.add({
+          kind: 'record',
+          decision: 'refuse',
+          by,
+          reason,
+          record: { sha256: digests[index] as string },
+        });
+        return { appended: false, index, reason, reference };
+      }
+      const filings = [];
+      for (const {
+        entry,
+        record: { type, subject },
+      } of offers) {
+        const replaced = type === 'restart' ? await rowsInForce(batch.db, entry.domain, subject) : [];
+        filings.push({ entry, type, subject, replaces: replaced.map(({ seq }) => seq) });
+      }
+      return { appended: true, references: await file(batch, filings, { decision: 'appended', by }) };
+    },
   };
 }
 

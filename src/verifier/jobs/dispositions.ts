@@ -6,7 +6,6 @@ import { fail, Fault } from '../../core/fault.js';
 import { checkProofAge } from '../../core/inputs/instant.js';
 import { type Event, isOpen, transition } from '../../core/rules/consumption.js';
 import { reasonOf } from '../../evaluator/result.js';
-import { approverOf } from '../../approvers/signatures.js';
 import { asProof } from '../../formats/approver-token.js';
 import {
   keepResult,
@@ -18,7 +17,7 @@ import {
 } from '../../store/instances.js';
 import type { Recorded } from '../answers.js';
 import type { Batch, Job } from '../committer.js';
-import { about, currentInstance, hasBeenTouched } from './instances.js';
+import { about, currentApprover, currentInstance, hasBeenTouched } from './instances.js';
 import { unknownInstance } from '../../core/approvals/by-id.js';
 import { isId } from '../../store/ids.js';
 import type { Policy } from '../../core/policy.js';
@@ -40,37 +39,39 @@ function moving(
   move: (batch: Batch, instance: StoredInstance) => StoredInstance | Promise<StoredInstance>,
   admit?: (summary: Summary, policy: Policy) => void,
 ): Job<Recorded> {
-  return (batch) => async () => {
-    let facts: AuditEvent = { ...event, instance: isId(id) ? id : undefined };
-    let before, after;
-    try {
-      // Before anything else is read, so that someone else's instance takes as long as an unknown one.
-      const summary = await readSummary(batch.db, id);
-      if (summary) admit?.(summary, batch.deployment.policy);
-      before = summary && (await currentInstance(batch, id));
-      if (!before) throw unknownInstance();
-      facts = { ...event, ...about(before) };
-      after = await move(batch, before);
-    } catch (error) {
-      if (!(error instanceof Fault)) throw error;
-      const reason = reasonOf(error);
-      // A late report is evidence for whoever settles it, so the record keeps what was said.
-      return {
-        recorded: false,
-        reason,
-        reference: batch.audit.add({
-          ...facts,
-          decision: 'refuse',
+  return {
+    async run(batch) {
+      let facts: AuditEvent = { ...event, instance: isId(id) ? id : undefined };
+      let before, after;
+      try {
+        // Before anything else is read, so that someone else's instance takes as long as an unknown one.
+        const summary = await readSummary(batch.db, id);
+        if (summary) admit?.(summary, batch.deployment.policy);
+        before = summary && (await currentInstance(batch, id));
+        if (!before) throw unknownInstance();
+        facts = { ...event, ...about(before) };
+        after = await move(batch, before);
+      } catch (error) {
+        if (!(error instanceof Fault)) throw error;
+        const reason = reasonOf(error);
+        // A late report is evidence for whoever settles it, so the record keeps what was said.
+        return {
+          recorded: false,
           reason,
-          refused: event.decision,
-          signed: undefined,
-          config: undefined,
-        }),
-      };
-    }
-    await updateInstance(batch.db, before, after, batch.instant);
-    const reference = batch.audit.add(facts, [batch.deployment.snapshot]);
-    return { recorded: true, state: after.state, ...(after.outcome && { outcome: after.outcome }), reference };
+          reference: batch.audit.add({
+            ...facts,
+            decision: 'refuse',
+            reason,
+            refused: event.decision,
+            signed: undefined,
+            config: undefined,
+          }),
+        };
+      }
+      await updateInstance(batch.db, before, after, batch.instant);
+      const reference = batch.audit.add(facts, [batch.deployment.snapshot]);
+      return { recorded: true, state: after.state, ...(after.outcome && { outcome: after.outcome }), reference };
+    },
   };
 }
 
@@ -93,10 +94,7 @@ export function disposing(disposition: Disposition, signed: string, config: stri
     await spendSigned(batch, disposition);
     // Each costs reads, so it is looked up only for the verbs on which it bears.
     const touched = verb !== 'reject' && isOpen(instance) && (await hasBeenTouched(batch, frozen.call));
-    const lapsed =
-      verb === 'approve' &&
-      instance.state === 'approved' &&
-      (await approverOf(batch.db, instance.approval, frozen, policy)) instanceof Fault;
+    const lapsed = verb === 'approve' && (await currentApprover(batch, instance, frozen)) instanceof Fault;
     return afterDisposition(instance, { type: verb, signed, note }, { touched, lapsed }, batch.instant);
   };
   return moving(disposition.instance, event, move, (summary, policy) => checkEntitled(disposition, summary, policy));

@@ -1,11 +1,10 @@
 // Reading instances: for an operator all of them, and for an approver those that they may decide.
-import { approverOf } from '../../approvers/signatures.js';
 import { Fault } from '../../core/fault.js';
 import { recordOf } from '../../audit/record.js';
 import { entitled } from '../../core/approvals/approvers.js';
 import { formatInstant, type Instant } from '../../core/inputs/instant.js';
 import { aged, isOpen, VERBS } from '../../core/rules/consumption.js';
-import { dispositionRows } from '../../store/audit.js';
+import { rowsDeciding } from '../../store/audit.js';
 import {
   earlierInstances,
   listInstances,
@@ -17,7 +16,7 @@ import type { Db } from '../../store/tables.js';
 import type { Policy } from '../../core/policy.js';
 import type { HoldDetail, HoldQuery, HoldSummary, Viewer } from '../api.js';
 import type { Job } from '../committer.js';
-import { currentInstance, hasBeenTouched } from './instances.js';
+import { currentApprover, currentInstance, hasBeenTouched } from './instances.js';
 
 const PAGE = 100;
 const EARLIER = 5;
@@ -58,31 +57,33 @@ export async function listHolds(
 
 /** Someone else's hold and an unknown id look the same, and take as long. */
 export function showing(id: string, approver: Viewer | undefined): Job<HoldDetail | undefined> {
-  return (batch) => async () => {
-    const { db, deployment, instant } = batch;
-    const summary = await readSummary(db, id);
-    if (!summary || !maySee(approver, { summary }, deployment.policy)) return undefined;
-    const [instance, frozen] = [await currentInstance(batch, id), await readFrozen(db, id)];
-    if (!instance || !frozen) return undefined;
-    const dispositions = (await dispositionRows(db, id, VERBS))
-      .map(recordOf)
-      .map(({ decision, by = '', at, note }) => ({
+  return {
+    async run(batch) {
+      const { db, deployment, instant } = batch;
+      const summary = await readSummary(db, id);
+      if (!summary || !maySee(approver, { summary }, deployment.policy)) return undefined;
+      const instance = await currentInstance(batch, id);
+      const frozen = await readFrozen(db, id);
+      if (!instance || !frozen) return undefined;
+      const dispositions = (await rowsDeciding(db, id, VERBS)).map(recordOf).map(({ decision, by = '', at, note }) => ({
         verb: decision as (typeof VERBS)[number],
         by,
         at,
         ...(note !== undefined && { note }),
       }));
-    const { policy } = deployment;
-    const earlier = (await earlierInstances(db, instance, EARLIER + 1)).filter((one) => maySee(approver, one, policy));
-    return {
-      ...summaryOf(instance, instant),
-      frozen: frozen.text,
-      touched: isOpen(instance) && (await hasBeenTouched(batch, frozen.call)),
-      dispositions,
-      lapsed:
-        instance.state === 'approved' && (await approverOf(db, instance.approval, frozen, policy)) instanceof Fault,
-      earlier: earlier.slice(0, EARLIER).map((one) => summaryOf(one, instant)),
-      moreEarlier: earlier.length > EARLIER,
-    };
+      const { policy } = deployment;
+      const earlier = (await earlierInstances(db, instance, EARLIER + 1)).filter((one) =>
+        maySee(approver, one, policy),
+      );
+      return {
+        ...summaryOf(instance, instant),
+        frozen: frozen.text,
+        touched: isOpen(instance) && (await hasBeenTouched(batch, frozen.call)),
+        dispositions,
+        lapsed: (await currentApprover(batch, instance, frozen)) instanceof Fault,
+        earlier: earlier.slice(0, EARLIER).map((one) => summaryOf(one, instant)),
+        moreEarlier: earlier.length > EARLIER,
+      };
+    },
   };
 }

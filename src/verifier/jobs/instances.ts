@@ -1,11 +1,15 @@
 // An instance inside a transaction: how it stands at this instant, and what the log says when it moves.
+import { approverOf, isByPasskey } from '../../approvers/signatures.js';
+import { isWebAuthnLoaded } from '../../approvers/webauthn.js';
 import type { AuditEvent } from '../../audit/record.js';
-import type { FrozenCall } from '../../core/approvals/frozen-call.js';
+import type { Frozen, FrozenCall } from '../../core/approvals/frozen-call.js';
 import { touchOf } from '../../core/approvals/marks.js';
+import type { Fault } from '../../core/fault.js';
 import { grantSubject } from '../../core/grants/subjects.js';
 import { aged } from '../../core/rules/consumption.js';
 import { readInstance, type StoredInstance, updateInstance } from '../../store/instances.js';
 import type { Batch } from '../committer.js';
+import { NeedsWebAuthn } from '../deployment.js';
 
 export function about({
   id,
@@ -41,4 +45,15 @@ export async function fetchGrantsOf({ state }: Batch, frozen: FrozenCall): Promi
 export async function hasBeenTouched(batch: Batch, frozen: FrozenCall): Promise<boolean> {
   await fetchGrantsOf(batch, frozen);
   return touchOf(frozen, batch.state, batch.instant, batch.deployment.policy)?.code === 'authority_touched';
+}
+
+/** Who approved it, or why that approval no longer counts. Nothing unless it is approved. */
+export async function currentApprover(
+  { db, deployment }: Batch,
+  { state, approval }: StoredInstance,
+  frozen: Frozen,
+): Promise<string | Fault | undefined> {
+  if (state !== 'approved') return undefined;
+  if (approval && isByPasskey(approval) && !isWebAuthnLoaded()) throw new NeedsWebAuthn();
+  return approverOf(db, approval, frozen, deployment.policy);
 }

@@ -29,7 +29,7 @@ export function isNamed(identity: string, { policy, engine }: Deployment): boole
 
 /** Each of these checks all that it must before it writes, so a refusal leaves nothing half done. */
 function refusable<T>(work: (batch: Batch) => Promise<T>): Job<T | Fault> {
-  return (batch) => () => work(batch).catch(onlyFaults);
+  return { run: (batch) => work(batch).catch(onlyFaults) };
 }
 
 function beginSession({ db, instant }: Batch, key: string, ticket: Ticket): Promise<void> {
@@ -38,12 +38,13 @@ function beginSession({ db, instant }: Batch, key: string, ticket: Ticket): Prom
 
 /** A new link ends the one before it. */
 export function inviting(identity: string, key: string, validFor: Duration, by: string): Job<void> {
-  return ({ db, instant, audit }) =>
-    async () => {
+  return {
+    async run({ db, instant, audit }) {
       await deleteInvitations(db, identity);
       await insertTicket(db, 'invitation', key, { identity, passkey: null }, [instant, instant + validFor]);
       audit.add({ kind: 'passkey', decision: 'invited', by, passkey: { identity } });
-    };
+    },
+  };
 }
 
 export function enrolling(
@@ -84,8 +85,8 @@ export function removing(
   id: string | undefined,
   by: string,
 ): Job<{ passkeys: number; links: number }> {
-  return ({ db, head, audit }) =>
-    async () => {
+  return {
+    async run({ db, head, audit }) {
       const passkeys = (await listPasskeys(db)).filter(
         (one) => one.identity === identity && one.removedSeq === null && one.id === (id ?? one.id),
       );
@@ -96,5 +97,6 @@ export function removing(
       const links = id === undefined ? await deleteInvitations(db, identity) : 0;
       if (links > 0) audit.add({ kind: 'passkey', decision: 'removed', by, passkey: { identity } });
       return { passkeys: passkeys.length, links };
-    };
+    },
+  };
 }

@@ -1,52 +1,88 @@
+// The way of a release, in the order in which it runs.
+import { unknownInstance } from '../../core/approvals/by-id.js';
+import type { Frozen } from '../../core/approvals/frozen-call.js';
 import { decideRelease } from '../../core/approvals/release.js';
 import { decide } from '../../core/decide.js';
 import { Fault } from '../../core/fault.js';
+import type { Instant } from '../../core/inputs/instant.js';
 import { transition } from '../../core/rules/consumption.js';
-import { approverOf } from '../../approvers/signatures.js';
-import { readResult, updateInstance } from '../../store/instances.js';
-import { notAllowed, type Refusal, type ReleaseAnswer, type Unavailable } from '../answers.js';
-import type { Batch } from '../committer.js';
-import { type Arrival, conclude, examineIn, holdAnswer, stateFor } from './decision.js';
-import { currentInstance, fetchGrantsOf } from './instances.js';
-import type { Frozen } from '../../core/approvals/frozen-call.js';
-import { unknownInstance } from '../../core/approvals/by-id.js';
+import { readRelease, type ReleaseRequest, strangerTo } from '../../evaluator/release-reading.js';
 import { isId } from '../../store/ids.js';
+import { readFrozen, readResult, type StoredInstance, type Summary, updateInstance } from '../../store/instances.js';
+import type { Db } from '../../store/tables.js';
+import { notAllowed, type Refusal, type ReleaseAnswer, type Unavailable } from '../answers.js';
+import type { Batch, Job } from '../committer.js';
+import type { Deployment } from '../deployment.js';
+import { unknownKeyOf } from '../key-lookup.js';
+import { admitting, afterKeyLookup, type Asker, type ReadRequest, readRequest } from '../request.js';
+import { examineIn, holdAnswer, recordDecision, stateFor } from './decision.js';
+import { currentApprover, currentInstance, fetchGrantsOf } from './instances.js';
+
+/** The instance that a release asks for. It has no owner if its id is unknown. */
+interface Target {
+  readonly db: Db;
+  readonly id: string;
+  readonly owner: Summary | undefined;
+}
+
+interface Held {
+  readonly instance: StoredInstance;
+  readonly frozen: Frozen;
+  readonly approver: string | Fault | undefined;
+  /** Why the candidate call, if one was sent, is not the frozen one. */
+  readonly mismatch: Fault | undefined;
+}
+
+/** Before the lock. */
+export async function releasing(
+  deployment: Deployment,
+  { db, id, owner }: Target,
+  given: ReleaseRequest,
+  asker: Asker,
+  now: Instant,
+): Promise<Job<ReleaseAnswer>> {
+  const { engine, policy } = deployment;
+  const frozen = strangerTo(engine, given.paths, owner) ?? (await readFrozen(db, id)) ?? unknownInstance();
+  const reading = readRelease(engine, frozen instanceof Fault ? frozen : frozen.call, given, admitting(asker.client));
+  const read = readRequest({ ...given, isRelease: true }, reading, asker, policy, now);
+  const request = reading.paths.some(unknownKeyOf) ? await afterKeyLookup(read, deployment) : read;
+  return {
+    async run(batch) {
+      if (frozen instanceof Fault) return turnAway(batch, request, id);
+      const instance = await currentInstance(batch, frozen.call.instance);
+      if (!instance) return turnAway(batch, request, frozen.call.instance);
+      const approver = await currentApprover(batch, instance, frozen);
+      return release(batch, request, { instance, frozen, approver, mismatch: reading.mismatch });
+    },
+  };
+}
 
 /** An unknown id and someone else's take the same way, and leave records of the same shape. */
-export function turnAway(batch: Batch, arrived: Arrival, id: string): Refusal | Unavailable {
-  const { call, paths } = arrived.reading;
-  const examination = examineIn(batch, { call: call instanceof Fault ? call : unknownInstance(), paths });
-  const made = decide(examination, batch.state);
-  const facts = { kind: 'release', instance: isId(id) ? id : undefined } as const;
-  const reference = conclude(batch, arrived, examination, made, facts);
+function turnAway(batch: Batch, request: ReadRequest, id: string): Refusal | Unavailable {
+  const { call, paths } = request.reading;
+  const examined = examineIn(batch, request, { call: call instanceof Fault ? call : unknownInstance(), paths });
+  const made = decide(examined.examination, batch.state);
+  const reference = recordDecision(examined, made, { kind: 'release', instance: isId(id) ? id : undefined });
   return notAllowed(made.decision === 'unavailable' ? made.decision : 'refuse', reference);
 }
 
 /** The consumption is in the same transaction as the record, so it is durable before anything runs. */
 export async function release(
   batch: Batch,
-  arrived: Arrival,
-  frozen: Frozen,
-  mismatch: Fault | undefined,
+  request: ReadRequest,
+  { instance, frozen, approver, mismatch }: Held,
 ): Promise<ReleaseAnswer> {
-  const { db, deployment, instant, state } = batch;
-  const instance = await currentInstance(batch, frozen.call.instance);
-  if (!instance) return turnAway(batch, arrived, frozen.call.instance);
-
-  const examination = examineIn(batch, arrived.reading);
+  const { db, instant } = batch;
+  const examined = examineIn(batch, request);
   await fetchGrantsOf(batch, frozen.call);
-  const approver =
-    instance.state === 'approved' ? await approverOf(db, instance.approval, frozen, deployment.policy) : undefined;
   const unapproved = approver instanceof Fault ? approver : undefined;
   const made = decideRelease(
-    examination,
+    examined.examination,
     { frozen: frozen.call, state: instance.state, mismatch, unapproved },
-    stateFor(batch, arrived),
+    stateFor(batch, request),
   );
-  const reference = conclude(
-    batch,
-    arrived,
-    examination,
+  const reference = recordDecision(
+    examined,
     made,
     {
       kind: 'release',
@@ -76,7 +112,7 @@ export async function release(
 
   const event = {
     type: 'release',
-    by: arrived.client.identity,
+    by: request.client.identity,
     outcomeDue: instant + made.call.action.outcomeWithin,
   } as const;
   await updateInstance(db, instance, transition(instance, event, instant), instant);

@@ -1,3 +1,4 @@
+// The way of one call, in the order in which it runs.
 import { randomUUID } from 'node:crypto';
 import {
   type CallKeys,
@@ -8,42 +9,115 @@ import {
   rootKey,
 } from '../../core/approvals/frozen-call.js';
 import { withOpenInstances } from '../../core/approvals/holding.js';
+import { storedCall } from '../../core/approvals/release.js';
 import { decide, type Decision } from '../../core/decide.js';
+import { attempt, Fault } from '../../core/fault.js';
 import { type Call, checkCall } from '../../core/inputs/call.js';
+import type { Instant } from '../../core/inputs/instant.js';
 import type { Path } from '../../core/path.js';
 import { isOpen, opened } from '../../core/rules/consumption.js';
+import type { ValidPath } from '../../core/rules/fail-closed-per-path.js';
+import type { Presentation } from '../../evaluator/engine.js';
 import { newId } from '../../store/ids.js';
 import { insertInstance, openInstancesOf, readFrozen, type StoredInstance } from '../../store/instances.js';
 import { type Answer, notAllowed, type ReleaseAnswer } from '../answers.js';
+import { asSent } from '../as-sent.js';
 import type { Batch, Job } from '../committer.js';
-import { type Arrival, conclude, examineIn, holdAnswer } from './decision.js';
-import { hasBeenTouched, upToDate } from './instances.js';
-import { attempt, Fault } from '../../core/fault.js';
-import type { ValidPath } from '../../core/rules/fail-closed-per-path.js';
-import { storedCall } from '../../core/approvals/release.js';
-import { approverOf } from '../../approvers/signatures.js';
+import type { Deployment } from '../deployment.js';
+import { unknownKeyOf } from '../key-lookup.js';
+import { admitting, afterKeyLookup, type Asker, type ReadRequest, readRequest } from '../request.js';
+import { type Examined, examineIn, holdAnswer, recordDecision } from './decision.js';
+import { currentApprover, hasBeenTouched, upToDate } from './instances.js';
 import { release } from './release.js';
 
-/** The open instance of the same call, principal and authority that can still be released. */
-async function joinable(
+type Submission = Job<Answer | ReleaseAnswer, Examined>;
+type Granted = Extract<Decision, { used: ValidPath }>;
+
+/** Before the lock. There is a promise only if a provider must be asked for a key. */
+export function submitting(
+  deployment: Deployment,
+  given: Presentation,
+  asker: Asker,
+  now: Instant,
+): Submission | Promise<Submission> {
+  const { engine, policy } = deployment;
+  // In place, so that a second attempt judges the same arguments.
+  Object.assign(given, { call: asSent(given.call, policy) });
+  const reading = engine.read(given, admitting(asker.client));
+  const request = readRequest(given, reading, asker, policy, now);
+  return reading.paths.some(unknownKeyOf) ? afterKeyLookup(request, deployment).then(submission) : submission(request);
+}
+
+function submission(request: ReadRequest): Submission {
+  return { prefetch: (batch) => examineIn(batch, request), run: decideCall };
+}
+
+/** Under the lock. There is a promise only if instances must be read or written. */
+function decideCall(batch: Batch, examined: Examined): Answer | Promise<Answer | ReleaseAnswer> {
+  const made = decide(examined.examination, batch.state);
+  if (!('used' in made)) return answer(examined, made);
+  const mayBeOpen = made.verdicts.some((verdict) => !(verdict instanceof Fault) && openUnder(batch, verdict.path) > 0);
+  return made.decision === 'allow' && !mayBeOpen ? answer(examined, made) : amongOpen(examined, made);
+}
+
+/** A call joins its open instance if it has one. At a gate, the same call again releases that once it is approved. */
+async function amongOpen(examined: Examined, granted: Granted): Promise<Answer | ReleaseAnswer> {
+  const { batch, request } = examined;
+  const { policy } = batch.deployment;
+  const { call, used } = granted;
+  const keys = callKeys(call, used.path);
+  const same = await findOpen(batch, granted, keys);
+
+  const approver = same && request.passage && (await currentApprover(batch, same.instance, same.frozen));
+  if (same && typeof approver === 'string') {
+    // What runs is the stored call, so that is what the paths must permit.
+    const stored = attempt(() => checkCall(storedCall(same.frozen.call), policy));
+    const reading = { call: stored, paths: request.reading.paths };
+    return release(batch, { ...request, reading }, { ...same, approver, mismatch: undefined });
+  }
+
+  const open = { same: same !== undefined, count: openUnder(batch, used.path) };
+  const made = withOpenInstances(granted, open, policy.limits);
+  if (made.decision !== 'hold') return answer(examined, made, { open });
+  if (same) return answer(examined, made, { open, frozen: same.frozen.digest }, same.instance);
+  const { instance, digest } = await openInstance(batch, call, used.path, keys);
+  return answer(examined, made, { open, frozen: digest }, instance);
+}
+
+function openUnder({ state }: Batch, path: Path): number {
+  return state.open.get(rootKey(path));
+}
+
+/**
+ * The open instance of the same call, principal and authority that can still be released. It may be under any valid
+ * path, and not only the one that serves, or a promotion of the other would run the call twice.
+ */
+async function findOpen(
   batch: Batch,
-  keys: CallKeys,
+  { call, used, verdicts }: Granted,
+  usedKeys: CallKeys,
 ): Promise<{ instance: StoredInstance; frozen: Frozen } | undefined> {
-  for (const stored of await openInstancesOf(batch.db, keys)) {
-    const instance = await upToDate(batch, stored);
-    const frozen = isOpen(instance) ? await readFrozen(batch.db, instance.id) : undefined;
-    if (frozen && !(await hasBeenTouched(batch, frozen.call))) return { instance, frozen };
+  for (const verdict of new Set([used, ...verdicts])) {
+    if (verdict instanceof Fault || openUnder(batch, verdict.path) === 0) continue;
+    const keys = verdict === used ? usedKeys : callKeys(call, verdict.path);
+    for (const stored of await openInstancesOf(batch.db, keys)) {
+      const instance = await upToDate(batch, stored);
+      const frozen = isOpen(instance) ? await readFrozen(batch.db, instance.id) : undefined;
+      if (frozen && !(await hasBeenTouched(batch, frozen.call))) return { instance, frozen };
+    }
   }
   return undefined;
 }
 
-async function hold(
+async function openInstance(
   { db, deployment, instant, state }: Batch,
   call: Call,
   path: Path,
   keys: CallKeys,
-): Promise<[StoredInstance, string]> {
-  const [id, domain, root] = [newId(), path.domain.issuer, rootKey(path)];
+): Promise<{ instance: StoredInstance; digest: string }> {
+  const id = newId();
+  const domain = path.domain.issuer;
+  const root = rootKey(path);
   const frozen = freeze(call, path, {
     instance: id,
     salt: randomUUID(),
@@ -58,68 +132,13 @@ async function hold(
   const text = JSON.stringify(frozen);
   await insertInstance(db, instance, root, text);
   state.open.set(root, state.open.get(root) + 1);
-  return [instance, frozenDigest(text)];
+  return { instance, digest: frozenDigest(text) };
 }
 
-/** At a gate, the same call again releases its instance once that is approved. */
-export function submission(arrived: Arrival): Job<Answer | ReleaseAnswer> {
-  return (batch) => {
-    const examination = examineIn(batch, arrived.reading);
-
-    const answer = (made: Decision, facts: object = {}, instance?: StoredInstance): Answer => {
-      const reference = conclude(batch, arrived, examination, made, { kind: 'call', instance: instance?.id, ...facts });
-      if (!('used' in made)) return notAllowed(made.decision, reference);
-      const { domain, leaf } = made.used.path;
-      return instance
-        ? holdAnswer(instance, reference)
-        : { decision: 'allow', reference, domain: domain.issuer, principal: leaf.principal };
-    };
-
-    const openUnder = (path: Path): number => batch.state.open.get(rootKey(path));
-
-    // Under any valid path, and not only the one that serves, or a promotion of the other would run the call twice.
-    const amongOpen = async (
-      evaluated: Extract<Decision, { used: ValidPath }>,
-      valid: readonly Path[],
-    ): Promise<Answer | ReleaseAnswer> => {
-      const { call, used } = evaluated;
-      const keys = valid.map((path) => callKeys(call, path));
-      let same;
-      for (const [index, path] of valid.entries())
-        if (openUnder(path) > 0) same ??= await joinable(batch, keys[index] as CallKeys);
-      const { policy } = batch.deployment;
-      if (
-        arrived.passage &&
-        same &&
-        typeof (await approverOf(batch.db, same.instance.approval, same.frozen, policy)) === 'string'
-      ) {
-        const { frozen } = same;
-        const stored = attempt(() => checkCall(storedCall(frozen.call), policy));
-        return release(
-          batch,
-          { ...arrived, reading: { call: stored, paths: arrived.reading.paths } },
-          frozen,
-          undefined,
-        );
-      }
-      const open = { same: same !== undefined, count: openUnder(used.path) };
-      const made = withOpenInstances(evaluated, open, policy.limits);
-      if (made.decision !== 'hold') return answer(made, { open });
-      const [instance, frozen] = same
-        ? [same.instance, same.frozen.digest]
-        : await hold(batch, call, used.path, keys[0] as CallKeys);
-      return answer(made, { open, frozen }, instance);
-    };
-
-    return () => {
-      const made = decide(examination, batch.state);
-      if (!('used' in made)) return answer(made);
-      const valid = [made.used, ...made.verdicts.filter((verdict) => verdict !== made.used)].flatMap((verdict) =>
-        verdict instanceof Fault ? [] : verdict.path,
-      );
-      return made.decision === 'allow' && valid.every((path) => openUnder(path) === 0)
-        ? answer(made)
-        : amongOpen(made, valid);
-    };
-  };
+function answer(examined: Examined, made: Decision, facts?: object, instance?: StoredInstance): Answer {
+  const reference = recordDecision(examined, made, { kind: 'call', instance: instance?.id, ...facts });
+  if (!('used' in made)) return notAllowed(made.decision, reference);
+  if (instance) return holdAnswer(instance, reference);
+  const { domain, leaf } = made.used.path;
+  return { decision: 'allow', reference, domain: domain.issuer, principal: leaf.principal };
 }
