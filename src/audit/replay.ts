@@ -22,7 +22,7 @@ import { generateKey, signerFor } from '../issue/keys.js';
 import { readFrozen } from '../store/instances.js';
 import { entriesAbout, incidentEntries } from '../store/records.js';
 import type { Db } from '../store/tables.js';
-import type { Kept, KeptInputs, KeptPath } from './kept.js';
+import type { Kept, KeptCall, KeptInputs, KeptPath } from './kept.js';
 import { ON_ARGUMENTS } from './on-arguments.js';
 import type { AuditRecord } from './record.js';
 import { redactedArguments } from './redaction.js';
@@ -176,6 +176,8 @@ interface Rebuilt {
     readonly paths: readonly PresentedPath[];
     readonly request: HttpRequest | undefined;
   };
+  /** What the call lacks of its arguments. */
+  readonly withheld: KeptCall['withheld'];
   readonly frozen: Frozen | undefined;
   readonly fetched: { readonly [Name in keyof FetchedInputs]: readonly object[] | undefined };
 }
@@ -198,7 +200,7 @@ async function rebuild(db: Db, record: Decided, extensions: Extensions): Promise
     spentProofs: kept.spentProofs,
     statusLists: kept.statusLists?.map((list) => ({ ...list, token: text(list.token) })),
   };
-  return { config, engine, presented: { call, paths, request: kept.request }, frozen, fetched };
+  return { config, engine, presented: { call, paths, request: kept.request }, withheld, frozen, fetched };
 }
 
 function reread(record: Decided, { engine, presented, frozen }: Rebuilt): Reread {
@@ -219,12 +221,11 @@ function reread(record: Decided, { engine, presented, frozen }: Rebuilt): Reread
 async function rejudge(
   db: Db,
   record: Decided,
-  { engine: { policy }, frozen, fetched }: Rebuilt,
+  { engine: { policy }, withheld, frozen, fetched }: Rebuilt,
   reading: Reread,
   ledger: readonly LedgerEntry[],
 ): Promise<ReleaseDecision> {
   const { state, reason, open = { same: false, count: 0 } } = record;
-  const withheld = record.inputs.call?.withheld;
   const instant = parseInstant(record.at) as Instant;
   const supplied = new SuppliedState(policy, verifyLedgers(ledger, policy)).with(
     checked(fetchedInputs, fetched),

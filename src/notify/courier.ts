@@ -116,7 +116,8 @@ export class Courier {
     // Our own stopping is not the receiver's fault.
     if (this.stop.signal.aborted) return [attempts, this.around.now()];
     const [reference] = id.split('-');
-    const [facts, pause] = [{ webhook, reference, cause: failure.cause }, PAUSES[attempts]];
+    const facts = { webhook, reference, cause: failure.cause };
+    const pause = PAUSES[attempts];
     if (pause === undefined) {
       this.around.log.error(facts, 'a notification was given up');
       return undefined;

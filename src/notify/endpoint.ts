@@ -21,7 +21,8 @@ export interface Failure {
 export const TIMEOUT_SECONDS = 15;
 /** The answers on which Standard Webhooks asks a sender to slow down. */
 const OVERLOADED = [429, 502, 504];
-const [USUAL_QUIET_SECONDS, LONGEST_QUIET_SECONDS] = [5, 86_400];
+const USUAL_QUIET_SECONDS = 5;
+const LONGEST_QUIET_SECONDS = 86_400;
 
 export function endpointsOf(webhooks: readonly WebhookConfig[], folder: string): Endpoint[] {
   return webhooks.map((webhook) => {

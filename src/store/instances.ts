@@ -35,7 +35,8 @@ const ID = /^[\w-]{1,64}$/;
 function instanceOf(row: InstanceRow): StoredInstance {
   const { id, state, due, approval, outcome } = row;
   const text = (json: string | null): string | null => (json === null ? null : (JSON.parse(json) as string));
-  const [requestedChanges, releasedBy] = [text(row.requested_changes), text(row.released_by)];
+  const requestedChanges = text(row.requested_changes);
+  const releasedBy = text(row.released_by);
   return {
     id,
     state,

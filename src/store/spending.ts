@@ -24,7 +24,8 @@ export async function insertBundle(db: Db, { seq, newest, keys }: ProofBundle): 
 
 export async function* bundlesAfter(db: Db, after: number, through: number): AsyncGenerator<ProofBundle> {
   for (let seq = after; seq < through;) {
-    const [from, to] = [bundleKey(seq), bundleKey(through)];
+    const from = bundleKey(seq);
+    const to = bundleKey(through);
     const rows = await prepared(db, 'bundles', [from, to, BUNDLES_AT_ONCE], () =>
       db
         .selectFrom('proofs')

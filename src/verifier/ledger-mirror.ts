@@ -117,8 +117,7 @@ export class LedgerMirror {
       const { incidents, faults } = this.of(domain);
       for (const [subject, line] of bySubject(entries, domain)) {
         const ledger = this.verified(domain, line);
-        const fault =
-          ledger.fault ?? (ledger.grants.size > 0 ? 'a record is filed under another subject than its own' : undefined);
+        const fault = faultAmongIncidents(ledger);
         incidents.set(subject, ledger.incidents(subject) ?? []);
         if (fault === undefined) faults.delete(subject);
         else {
@@ -128,4 +127,9 @@ export class LedgerMirror {
       }
     }
   }
+}
+
+/** Why rows that were filed as incidents make their domain unavailable, if they do. */
+export function faultAmongIncidents({ fault, grants }: VerifiedLedger): string | undefined {
+  return fault ?? (grants.size > 0 ? 'a record is filed under another subject than its own' : undefined);
 }

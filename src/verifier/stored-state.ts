@@ -74,7 +74,8 @@ export class StoredState implements State {
 
   ledger(domain: string): Ledger {
     const { ledger } = this.deployment;
-    const [grants, { incidents }] = [this.grantsOf(domain), ledger.of(domain)];
+    const grants = this.grantsOf(domain);
+    const { incidents } = ledger.of(domain);
     return {
       fault: ledger.fault(domain),
       grant: (subject) => grants.get(subject).history,

@@ -8,6 +8,7 @@ import { entryOf, envelopeText, recordRows } from '../../store/records.js';
 import type { RecordRow } from '../../store/tables.js';
 import type { Job } from '../committer.js';
 import type { Deployment } from '../deployment.js';
+import { faultAmongIncidents } from '../ledger-mirror.js';
 import { file } from './append.js';
 import { upToDate } from './instances.js';
 import { proofReach } from './upkeep.js';
@@ -49,8 +50,7 @@ export function resigning(
 
 /** Why an incident's row makes its domain unavailable, if it does. */
 export function faultOf(row: RecordRow, { ledger }: Deployment): string | undefined {
-  const verified = ledger.verified(row.domain, [entryOf(row)]);
-  return verified.fault ?? (verified.grants.size > 0 ? 'it is filed under another subject than its own' : undefined);
+  return faultAmongIncidents(ledger.verified(row.domain, [entryOf(row)]));
 }
 
 /** Only a record that fails can be discarded, so this never undoes a revocation that holds. */
