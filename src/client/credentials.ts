@@ -27,7 +27,8 @@ export function proven(
       if (!key) throw new InputError("the path is bound to a key, and the agent's key was not given");
       return prove({ path, key, call, request });
     } catch (error) {
-      return (errors.push(error), []);
+      errors.push(error);
+      return [];
     }
   });
   if (made.length === 0 && errors.length > 0) throw errors[0];

@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { assertionShape } from '../approvers/signatures.js';
 import { creationOptions, verifyCreation } from '../approvers/webauthn.js';
 import { sha256 } from '../crypto/hash.js';
-import { RequestError } from '../wire/routes.js';
+import { RequestError } from '../wire/request-error.js';
 import { type Context, forAnyone, forPeople } from './endpoint.js';
 
 const nothing = z.strictObject({});

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { assertionShape } from '../approvers/signatures.js';
 import { STATES } from '../core/rules/consumption.js';
 import { sha256 } from '../crypto/hash.js';
-import { RequestError } from '../wire/routes.js';
+import { RequestError } from '../wire/request-error.js';
 import { forPeople } from './endpoint.js';
 import { cursor, PAGE } from './paging.js';
 

@@ -5,7 +5,7 @@ import { checked } from '../config/input-error.js';
 import type { Metrics } from '../service/metrics.js';
 import type { Person } from '../verifier/faces/passkeys.js';
 import type { StatefulVerifier } from '../verifier/verifier.js';
-import { RequestError } from '../wire/routes.js';
+import { RequestError } from '../wire/request-error.js';
 import type { Sessions } from './sessions.js';
 
 export interface Context {

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { causesOf } from '../audit/search.js';
 import { type Instant, parseInstant } from '../core/inputs/instant.js';
 import { instant } from '../evaluator/shapes.js';
-import { RequestError } from '../wire/routes.js';
+import { RequestError } from '../wire/request-error.js';
 import { forOperators } from './endpoint.js';
 import { cursor, PAGE } from './paging.js';
 

@@ -7,7 +7,7 @@ import { writeJson } from '../encoding/json-writer.js';
 import { jsonBody, send } from '../service/http.js';
 import type { Metrics } from '../service/metrics.js';
 import type { StatefulVerifier } from '../verifier/verifier.js';
-import { RequestError } from '../wire/routes.js';
+import { RequestError } from '../wire/request-error.js';
 import { access } from './access.js';
 import { approving } from './approving.js';
 import type { Endpoint } from './endpoint.js';

@@ -1,20 +1,16 @@
-// The parts that `warranto gate` puts together, in this process, on a store that is thrown away.
+// An HTTP gate as `warranto gate` assembles it, in this process, on a store that is thrown away.
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { AuditRecord } from '../audit/record.js';
 import { Engine } from '../evaluator/engine.js';
 import { withKeyFiles } from '../files/key-files.js';
-import { Enforcer } from '../gate/enforcer.js';
-import { addHttpGate } from '../gate/http/gate.js';
-import { Site } from '../gate/site.js';
-import { HttpUpstream } from '../gate/upstream-http.js';
+import { assemble, standBeforeApi } from '../gate/assemble.js';
 import { createLog, shutDown } from '../service/lifecycle.js';
 import { Metrics } from '../service/metrics.js';
-import { baseServer } from '../service/server.js';
 import type { Verifier } from '../verifier/api.js';
 import { StatefulVerifier } from '../verifier/verifier.js';
-import { Cast, RECIPIENT } from './cast.js';
+import { Cast } from './cast.js';
 import { openShop, type Shop } from './shop.js';
 
 export interface Stage {
@@ -32,7 +28,8 @@ export async function onStage<T>(play: (stage: Stage) => Promise<T>): Promise<T>
   const folder = mkdtempSync(join(tmpdir(), 'warranto-demo-'));
   const closers: (() => unknown)[] = [];
   try {
-    const [cast, log] = [new Cast(), createLog('error')];
+    const cast = new Cast();
+    const log = createLog('error');
     const shop = await openShop();
     closers.push(() => shop.close());
 
@@ -41,12 +38,9 @@ export async function onStage<T>(play: (stage: Stage) => Promise<T>): Promise<T>
     closers.push(() => verifier.close());
     await verifier.append([cast.grant()]);
 
-    const metrics = new Metrics(verifier);
-    const app = baseServer(verifier, metrics, log);
-    const site = new Site(verifier, RECIPIENT);
-    const enforcer = new Enforcer(verifier, RECIPIENT, () => ({ identity: 'gate' }));
-    const upstream = new HttpUpstream(shop.url, () => ({}));
-    addHttpGate(app, { enforcer, site, upstream, metrics, config: () => engine.config.gate });
+    const assembly = assemble({ verifier, metrics: new Metrics(verifier), log }, { folder });
+    const { app, site } = assembly;
+    const upstream = standBeforeApi(assembly, shop.url);
     closers.push(() => shutDown(app).then(() => upstream.close()));
     site.url = await app.listen({ host: '127.0.0.1', port: 0 });
 

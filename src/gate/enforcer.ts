@@ -1,22 +1,19 @@
 // What every enforcement point in this package does: ask, run what may run, once, and say what became of it.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { releaseCall } from '../core/approvals/by-id.js';
-import type { PresentedCall } from '../core/inputs/call.js';
 import type { Principal } from '../core/inputs/principal.js';
+import { valuesFor } from '../core/limits.js';
 import type { HttpRequest } from '../core/path.js';
 import type { Outcome } from '../core/rules/consumption.js';
 import type { JsonObject } from '../encoding/json.js';
-import type { JsonText, Parsed } from '../encoding/json-parser.js';
+import type { Parsed } from '../encoding/json-parser.js';
 import type { Allow, Closed, Hold, Refusal, ReleaseAnswer, Unavailable } from '../verifier/answers.js';
 import type { Client } from '../verifier/api.js';
 import { newPassage } from '../verifier/passage.js';
 import type { StatefulVerifier } from '../verifier/verifier.js';
-import { valuesFor } from '../core/limits.js';
+import { type Asked, type AskedCall, callOf } from '../wire/asked.js';
 
-/** A call to judge, with its arguments as text, or the id of a hold to release. */
-export type Asked = { readonly capability: string; readonly arguments: JsonText } | { readonly id: string };
-
-export interface Authority {
+/** What a caller presents with a call. `request` is for DPoP. */
+export interface Credentials {
   readonly paths: unknown;
   readonly request?: HttpRequest | undefined;
 }
@@ -39,9 +36,17 @@ export interface Ran<T> {
   readonly kept?: () => string | undefined;
 }
 
+export interface Refused {
+  readonly decision: 'refuse';
+  /** All that the caller may be told. */
+  readonly refusal: Refusal;
+  /** Whether a new token could cure it. */
+  isEvident(): Promise<boolean>;
+}
+
 export type Enforced<T> =
   | { readonly decision: 'ran'; readonly outcome: Outcome; readonly value: T; readonly id: string | undefined }
-  | (Refusal & { readonly evident: boolean })
+  | Refused
   | Hold
   | Closed
   | Unavailable;
@@ -49,10 +54,10 @@ export type Enforced<T> =
 export interface Waiting {
   readonly seconds?: number | undefined;
   readonly isGone?: (() => boolean) | undefined;
-  /** The caller's authority after the wait, with a fresh proof if one can be made. */
-  readonly renewed?: (() => Authority) | undefined;
+  /** The caller's credentials after the wait, with a fresh proof if one can be made. */
+  readonly renewed?: (() => Credentials) | undefined;
   /** Told the verifier's first answer, before any wait. */
-  readonly decided?: ((answer: { decision: string }) => unknown) | undefined;
+  readonly onAnswer?: ((answer: { decision: string }) => unknown) | undefined;
   /** Called about once a second. */
   readonly onWait?: ((hold: Hold, seconds: number) => void) | undefined;
 }
@@ -77,26 +82,28 @@ export class Enforcer {
   /** If `run` throws, nobody knows whether the call took effect, so its outcome is indeterminate. */
   async enforce<T>(
     asked: Asked,
-    authority: Authority,
+    credentials: Credentials,
     run: (call: Permitted) => Promise<Ran<T>>,
     waiting: Waiting = {},
   ): Promise<Enforced<T>> {
     const { verifier, recipient } = this;
     const client = { ...this.client(), recipients: [recipient] };
     const passage = newPassage();
-    const call: PresentedCall = 'id' in asked ? releaseCall(asked.id, recipient) : { ...asked, recipient };
-    const release = (id: string, presented = authority): Promise<ReleaseAnswer> =>
+    const call = callOf(asked, recipient);
+    const release = (id: string, presented = credentials): Promise<ReleaseAnswer> =>
       verifier.release(id, { ...presented, call }, client, passage);
 
-    let answer = await ('id' in asked ? release(asked.id) : verifier.pass({ ...authority, call }, client, passage));
-    waiting.decided?.(answer);
+    let answer = await ('id' in asked ? release(asked.id) : verifier.pass({ ...credentials, call }, client, passage));
+    waiting.onAnswer?.(answer);
     if (answer.decision === 'hold' && (await this.waitFor(answer, waiting))) {
       const after = await release(answer.id, waiting.renewed?.());
       // Its proof or its token may have grown old meanwhile. The hold stands, for a fresh one to release.
       if (after.decision !== 'refuse') answer = after;
     }
-    if (answer.decision === 'refuse')
-      return { ...answer, evident: await verifier.isEvident(passage, authority.paths, recipient) };
+    if (answer.decision === 'refuse') {
+      const isEvident = (): Promise<boolean> => verifier.isEvident(passage, credentials.paths, recipient);
+      return { decision: 'refuse', refusal: answer, isEvident };
+    }
     if (answer.decision !== 'allow') return answer;
 
     const permitted = permittedBy(answer, asked);
@@ -156,7 +163,7 @@ export class Enforcer {
 function permittedBy(answer: Allow | (ReleaseAnswer & Allow), asked: Asked): Permitted {
   const { domain, principal } = answer;
   if ('call' in answer) return { ...answer.call, domain, id: answer.id };
-  const { capability, arguments: sent } = asked as Exclude<Asked, { id: string }>;
+  const { capability, arguments: sent } = asked as AskedCall;
   return {
     capability,
     arguments: (sent.parsed as Parsed).value as JsonObject,

@@ -1,15 +1,17 @@
 import { InputError } from '../config/input-error.js';
 import { attempt, Fault } from '../core/fault.js';
 import type { Principal } from '../core/inputs/principal.js';
-import { NumberText } from '../encoding/json.js';
-import { JsonText, jsonText, MAX_JSON_DEPTH } from '../encoding/json-parser.js';
+import type { JsonText } from '../encoding/json-parser.js';
 import { quote } from '../encoding/text.js';
 import type { Closed, Hold, Refusal, Unavailable } from '../verifier/answers.js';
 import type { Verifier } from '../verifier/api.js';
-import { asSent } from '../verifier/as-sent.js';
 import { StatefulVerifier } from '../verifier/verifier.js';
-import { type Asked, type Authority, Enforcer } from './enforcer.js';
+import type { Asked } from '../wire/asked.js';
+import { copyArguments } from './copy-arguments.js';
+import { type Credentials, Enforcer } from './enforcer.js';
 import { closedWords, heldWords, NOT_AVAILABLE, refusedWords } from './words.js';
+
+export type { Credentials };
 
 export interface GuardOptions {
   readonly capability: string;
@@ -28,9 +30,9 @@ export interface ToolContext {
 
 export interface Guarded<Args, Result> {
   /** Runs the tool if the call is allowed, or if the same call has been approved. Otherwise it throws `NotRun`. */
-  (args: Args | JsonText, authority: Authority): Promise<Result>;
+  (args: Args | JsonText, credentials: Credentials): Promise<Result>;
   /** Runs an approved call by its id. Asked again, it gives the JSON of what the tool returned. */
-  release(id: string, authority: Authority): Promise<Result>;
+  release(id: string, credentials: Credentials): Promise<Result>;
 }
 
 /** The tool was not run this time. The message is safe to show to the agent, and says so in plain words. */
@@ -40,29 +42,6 @@ export class NotRun extends Error {
   constructor(readonly answer: Hold | Refusal | Unavailable | Closed) {
     super(wordsFor(answer));
   }
-}
-
-/** Stands for arguments that are beyond the limits, so that their refusal is in the audit log. */
-const UNREADABLE = jsonText('null');
-
-/** Without its undefined members. Anything else that JSON cannot hold is the program's mistake, so it is told. */
-function asJson(value: unknown, at = 'arguments', depth = 0): unknown {
-  const notJson = (what: string): never => {
-    throw new InputError(`${quote(at)} is not JSON: it is ${what}`);
-  };
-  if (value === null || typeof value === 'string' || typeof value === 'boolean' || value instanceof NumberText)
-    return value;
-  if (typeof value === 'number') return Number.isFinite(value) ? value : notJson(String(value));
-  if (typeof value !== 'object') return notJson(value === undefined ? 'undefined' : `a ${typeof value}`);
-  if (depth > MAX_JSON_DEPTH) notJson('circular, or nested too deep');
-  if (Array.isArray(value)) return Array.from(value, (item, index) => asJson(item, `${at}[${index}]`, depth + 1));
-  const kind = Object.getPrototypeOf(value) as { constructor?: { name: string } } | null;
-  if (kind !== null && kind !== Object.prototype) notJson(`an instance of ${kind.constructor?.name ?? 'a class'}`);
-  return Object.fromEntries(
-    Object.entries(value)
-      .filter(([, member]) => member !== undefined)
-      .map(([name, member]) => [name, asJson(member, `${at}.${name}`, depth + 1)]),
-  );
 }
 
 function wordsFor(answer: NotRun['answer']): string {
@@ -84,7 +63,7 @@ export function guard<Args extends object, Result>(
   if (!actions.has(capability)) throw new InputError(`the capability ${quote(capability)} is not declared`);
   const enforcer = new Enforcer(verifier, recipient, () => ({ identity: 'guard', capabilities: [capability] }));
 
-  const ask = async (asked: Asked, { paths, request }: Authority): Promise<Result> => {
+  const ask = async (asked: Asked, { paths, request }: Credentials): Promise<Result> => {
     const answer = await enforcer.enforce(
       asked,
       { paths, request },
@@ -101,16 +80,10 @@ export function guard<Args extends object, Result>(
     if (answer.decision === 'ran') return answer.value;
     if (answer.decision === 'closed' && answer.result !== undefined)
       return (JSON.parse(answer.result) as { value: Result }).value;
-    throw new NotRun(
-      answer.decision === 'refuse' ? { decision: 'refuse', error: answer.error, reference: answer.reference } : answer,
-    );
+    throw new NotRun(answer.decision === 'refuse' ? answer.refusal : answer);
   };
 
-  const call = async (args: Args | JsonText, authority: Authority): Promise<Result> => {
-    // Read at once into a copy of our own, since the caller may change its own while the decision waits.
-    const given = args instanceof JsonText ? jsonText(args.text) : (asJson(args) as JsonText);
-    const { arguments: sent } = asSent({ capability, recipient, arguments: given }, verifier.policy);
-    return ask({ capability, arguments: sent instanceof JsonText ? sent : UNREADABLE }, authority);
-  };
-  return Object.assign(call, { release: (id: string, authority: Authority) => ask({ id }, authority) });
+  const call = async (args: Args | JsonText, credentials: Credentials): Promise<Result> =>
+    ask({ capability, arguments: copyArguments(args) }, credentials);
+  return Object.assign(call, { release: (id: string, credentials: Credentials) => ask({ id }, credentials) });
 }

@@ -1,7 +1,5 @@
-// What the two gates share over HTTP: their own address, the caller's credentials, and the challenge.
-import type { IncomingMessage } from 'node:http';
+// A gate's own address, and what it tells a caller about how to authenticate there.
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { JsonError, readJson } from '../encoding/json-parser.js';
 import { isLoopback } from '../encoding/url.js';
 import { aatEntry } from '../formats/aat/entry.js';
 import { delegationEntry } from '../formats/agent-delegation/entry.js';
@@ -9,47 +7,14 @@ import { OAUTH_ALGORITHMS } from '../formats/jws.js';
 import { credential, send } from '../service/http.js';
 import type { StatefulVerifier } from '../verifier/verifier.js';
 import { holdUrl } from '../wire/console-address.js';
-import { PATHS_HEADER } from '../wire/names.js';
-import { RequestError } from '../wire/routes.js';
 
 const METADATA = '/.well-known/oauth-protected-resource';
-
-/** Node keeps only the first of two `Authorization` headers, and a proxy may have judged the other. */
-function checkSingle({ rawHeaders }: IncomingMessage): void {
-  const names = rawHeaders.filter(
-    (name, index) => index % 2 === 0 && /^(?:authorization|dpop|content-type|warranto-paths)$/i.test(name),
-  );
-  if (names.length > 1 && new Set(names.map((name) => name.toLowerCase())).size < names.length)
-    throw new RequestError(400, 'a header is repeated');
-}
-
-/** The paths of a request, or nothing if it presents none. `inBody` is what its body presents. */
-export function presentedPaths(request: FastifyRequest, inBody: unknown): unknown {
-  checkSingle(request.raw);
-  const { authorization, dpop, [PATHS_HEADER]: header } = request.headers;
-  if ([authorization, header, inBody].filter((given) => given !== undefined).length > 1)
-    throw new RequestError(400, 'authority is presented in more than one way');
-  if (typeof header === 'string') {
-    const { parsed } = readJson(header, [true]);
-    if (parsed instanceof JsonError)
-      throw new RequestError(400, `the Warranto-Paths header is not JSON: ${parsed.message}`);
-    return parsed.value;
-  }
-  if (authorization === undefined) return inBody;
-  const bound = credential(request, 'DPoP');
-  // A bound token that comes as a bearer token has no proof, and so is refused.
-  return [
-    {
-      format: 'oauth',
-      tokens: [bound ?? credential(request, 'Bearer') ?? ''],
-      proof: bound === undefined ? undefined : dpop,
-    },
-  ];
-}
 
 export class Site {
   /** Where it listens. */
   url = '';
+  /** Callers mostly use one name, such as `localhost`, so it is worked out once. */
+  private alias: { readonly host: string; readonly origin: string | undefined } | undefined;
 
   constructor(
     private readonly verifier: StatefulVerifier,
@@ -64,11 +29,17 @@ export class Site {
   /** What a DPoP proof must name. The `Host` header only chooses among names that are ours. */
   baseFor({ headers: { host = '' } }: FastifyRequest): string {
     const { base } = this;
-    if (base !== this.url || base.endsWith(`/${host}`) || !URL.canParse(`http://${host}`)) return base;
+    if (base !== this.url || base.endsWith(`/${host}`)) return base;
+    if (this.alias?.host !== host) this.alias = { host, origin: this.originNamed(host) };
+    return this.alias.origin ?? base;
+  }
+
+  private originNamed(host: string): string | undefined {
+    if (!URL.canParse(`http://${host}`)) return undefined;
     const asked = new URL(`http://${host}`);
-    if (isLoopback(asked) && asked.port === new URL(base).port) return asked.origin;
+    if (isLoopback(asked) && asked.port === new URL(this.url).port) return asked.origin;
     const recipient = URL.canParse(this.recipient) ? new URL(this.recipient) : undefined;
-    return recipient?.host === host ? recipient.origin : base;
+    return recipient?.host === host ? recipient.origin : undefined;
   }
 
   approvalLink(id: string): string {

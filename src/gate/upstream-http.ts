@@ -1,6 +1,8 @@
 // Requests to the upstream. Nothing here ever sends one twice.
 import http from 'node:http';
 import https from 'node:https';
+import type { Readable } from 'node:stream';
+import type { Cancellation } from './cancellation.js';
 
 /** No byte of the request left this host, so the call certainly did not run. */
 export class NotSent extends Error {}
@@ -11,7 +13,7 @@ export interface Sending {
   readonly target: string;
   readonly headers: http.OutgoingHttpHeaders;
   readonly body: string | undefined;
-  readonly signal: AbortSignal | undefined;
+  readonly cancellation?: Cancellation | undefined;
   readonly timeoutSeconds: number;
   /** On a connection of its own: one that has been idle may close just then, and leave the outcome unknown. */
   readonly fresh: boolean;
@@ -34,7 +36,7 @@ export class HttpUpstream {
   }
 
   /** Resolves with the head of the answer. The time limit runs until its body has been read. */
-  send({ method, target, headers, body, signal, timeoutSeconds, fresh }: Sending): Promise<http.IncomingMessage> {
+  send({ method, target, headers, body, cancellation, timeoutSeconds, fresh }: Sending): Promise<http.IncomingMessage> {
     const { hostname, port, pathname } = this.url;
     const bytes = body === undefined ? undefined : Buffer.from(body);
     return new Promise((resolve, reject) => {
@@ -50,9 +52,10 @@ export class HttpUpstream {
           ...(bytes && { 'content-length': bytes.length }),
         },
         agent: fresh ? false : this.agent,
-        signal,
       });
-      let [connected, answered] = [false, false];
+      let connected = false;
+      let answered = false;
+      if (cancellation) cancellation.onCancel = () => request.destroy(new Error('the request was given up'));
       const timer = setTimeout(
         () => request.destroy(new Error(`no answer within ${timeoutSeconds} s`)),
         timeoutSeconds * 1000,
@@ -68,7 +71,10 @@ export class HttpUpstream {
         if (!answered) reject(new Error('the connection closed with no answer'));
       });
       request.on('error', (error) => reject(connected ? error : new NotSent(error.message, { cause: error })));
-      request.on('response', (response) => ((answered = true), resolve(response)));
+      request.on('response', (response) => {
+        answered = true;
+        resolve(response);
+      });
       request.end(bytes);
     });
   }
@@ -78,13 +84,34 @@ export class HttpUpstream {
   }
 }
 
-/** Reads a body of at most `maxBytes`. */
-export async function bodyOf(response: AsyncIterable<Buffer>, maxBytes: number): Promise<Buffer> {
-  const chunks = [];
-  let size = 0;
-  for await (const chunk of response) {
-    if ((size += chunk.length) > maxBytes) throw new Error(`the answer is larger than ${maxBytes} bytes`);
-    chunks.push(chunk);
-  }
+/** Reads an answer of at most `maxBytes` to its end. By events, since `for await` costs more than a small answer does. */
+export function readAnswer(response: Readable, maxBytes: number, onChunk: (chunk: Buffer) => void): Promise<void> {
+  return new Promise((resolve, reject) => {
+    let size = 0;
+    const take = (chunk: Buffer): void => {
+      try {
+        size += chunk.length;
+        if (size > maxBytes) throw new Error(`the answer is larger than ${maxBytes} bytes`);
+        onChunk(chunk);
+      } catch (error) {
+        response.destroy(error as Error);
+      }
+    };
+    const closed = (): void => {
+      if (!response.readableEnded) reject(response.errored ?? new Error('the answer was cut short'));
+    };
+    response.on('data', take).on('end', resolve).on('error', reject).on('close', closed);
+    if (response.destroyed) closed();
+  });
+}
+
+export async function bodyOf(response: Readable, maxBytes: number): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  await readAnswer(response, maxBytes, (chunk) => chunks.push(chunk));
+  return joined(chunks);
+}
+
+/** `Buffer.concat` would copy even one chunk. */
+export function joined(chunks: readonly Buffer[]): Buffer {
   return chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks);
 }

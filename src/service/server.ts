@@ -11,7 +11,7 @@ import { send } from './http.js';
 import type { Metrics } from './metrics.js';
 import { openApi } from './openapi.js';
 import { addIncidentRoute } from './incident-route.js';
-import { RequestError } from '../wire/routes.js';
+import { RequestError } from '../wire/request-error.js';
 
 const REQUEST_MS = 30_000;
 const MOST_CONNECTIONS = 4096;

@@ -10,15 +10,19 @@ export const OUTCOME_HEADER = 'warranto-outcome';
 /** A body of `{paths, body}`, for paths that no header could hold. */
 export const ENVELOPE_TYPE = 'application/vnd.warranto+json';
 
-/** The MCP methods besides `tools/call` that a gate passes on, each only if it is declared as an action. */
-export const JUDGED_METHODS: readonly string[] = [
-  'resources/list',
-  'resources/templates/list',
-  'resources/read',
-  'prompts/list',
-  'prompts/get',
-  'completion/complete',
-];
+/**
+ * The MCP methods besides `tools/call` that a gate passes on, each only if it is declared as an action, and the
+ * parameters that it understands. Any other could mean something to the server that nobody judged.
+ */
+export const JUDGED_PARAMETERS: Readonly<Record<string, readonly string[]>> = {
+  'resources/list': ['cursor'],
+  'resources/templates/list': ['cursor'],
+  'resources/read': ['uri'],
+  'prompts/list': ['cursor'],
+  'prompts/get': ['name', 'arguments'],
+  'completion/complete': ['ref', 'argument', 'context'],
+};
+export const JUDGED_METHODS: readonly string[] = Object.keys(JUDGED_PARAMETERS);
 
 export function releasePath(id: string): string {
   return `/v1/holds/${encodeURIComponent(id)}/release`;

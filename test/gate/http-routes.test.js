@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { createEvaluator } from '../../src/index.js';
-import { routed } from '../../src/wire/routes.js';
+import { routed } from '../../src/wire/request-to-call.js';
 import { gateConfig, READ } from '../support/api.js';
 import { expectUnusable, folder } from '../support/cli.js';
 import { PAY } from '../support/world.js';

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { duration, FORMAT, lazily, listening, repeated, WORKERS } from './options.js';
 
 const gates = (): Promise<typeof import('../commands/gate.js')> => import('../commands/gate.js');
+const wrapping = (): Promise<typeof import('../commands/wrap.js')> => import('../commands/wrap.js');
 
 const COMMAND = ['[command...]', 'after --, the command that starts an MCP server on stdio'] as const;
 const WAIT = [
@@ -48,7 +49,7 @@ export function addEnforcingCommands(program: Command): void {
     .option('--cwd <folder>', 'start there, as if you had changed to it first')
     .option(...FORMAT)
     .option(...WAIT)
-    .action(lazily(gates, 'wrap'));
+    .action(lazily(wrapping, 'wrap'));
 
   listening(program.command('serve').description('run the decision service'))
     .option(...WORKERS)

@@ -3,7 +3,9 @@ import type { FastifyRequest } from 'fastify';
 import { isObject, strayMember } from '../../encoding/json.js';
 import { JsonError, type JsonText, readJson } from '../../encoding/json-parser.js';
 import { ENVELOPE_TYPE } from '../../wire/names.js';
-import { METHOD_HEADERS, RequestError, type Route } from '../../wire/routes.js';
+import { RequestError } from '../../wire/request-error.js';
+import { METHOD_HEADERS, type Route } from '../../wire/routes.js';
+import { checkedType } from '../incoming.js';
 
 /** Dropping one of these would turn a careful write into a blind one, or run another request than the caller meant. */
 const CONDITIONS = ['if-match', 'if-none-match', 'if-unmodified-since', ...METHOD_HEADERS];
@@ -33,11 +35,7 @@ export function readContent(
       throw new RequestError(400, 'this method takes no body');
     return { body: undefined, paths: undefined };
   }
-  const [, type] =
-    /^([^;\s]+)\s*(?:;\s*charset="?utf-8"?\s*)?$/.exec(headers['content-type']?.toLowerCase() ?? '') ?? [];
-  if ((type !== contentType && type !== ENVELOPE_TYPE) || (headers['content-encoding'] ?? 'identity') !== 'identity') {
-    throw new RequestError(415, `the body must be ${contentType}, in UTF-8 and not compressed`);
-  }
+  const type = checkedType(headers, contentType, ENVELOPE_TYPE);
   if (!isUtf8(bytes)) throw new RequestError(400, 'the body is not UTF-8');
   if (type !== ENVELOPE_TYPE) return { body: readJson(bytes.toString(), undefined, maxValues), paths: undefined };
 

@@ -8,35 +8,49 @@ const NOT_RELAYED =
 const FOR_SHARED_CACHES = /^(?:surrogate-control|edge-control|.*-cache-control|x-accel-.*)$/;
 const FOR_ONE_CALLER = /^(?:no-store|no-cache|must-revalidate|no-transform|immutable|max-age=\d+)$/i;
 
-/** `target` is what was asked for, under the API's `base`. `ours` is the gate's base. */
-export function relayedHeaders(
-  { location, 'content-location': content, link, 'cache-control': caching = '', ...others }: IncomingHttpHeaders,
-  base: URL,
-  target: string,
-  ours: string,
-): IncomingHttpHeaders {
-  const prefix = base.pathname.replace(/\/$/, '');
-  const asked = base.origin + prefix + target;
-  /** Nothing, for a place on the API's host that the gate does not stand before. */
-  const moved = (reference: string | undefined): string | undefined => {
-    if (reference === undefined || !URL.canParse(reference, asked)) return undefined;
-    const { host, pathname, search, hash } = new URL(reference, asked);
-    if (host !== base.host) return reference;
-    return `${pathname}/`.startsWith(`${prefix}/`) ? ours + pathname.slice(prefix.length) + search + hash : undefined;
-  };
-  const links = [...String(link ?? '').matchAll(/<([^<>]*)>((?:"[^"]*"|[^,"])*)/g)].flatMap(([, reference, rest]) => {
-    const url = moved(reference);
+const LINK = /<([^<>]*)>((?:"[^"]*"|[^,"])*)/g;
+
+/** Where an answer came from, and where it goes. */
+export interface Relay {
+  readonly api: URL;
+  /** What was asked for, under the API's URL. */
+  readonly target: string;
+  /** The gate's base. */
+  readonly ours: string;
+}
+
+/** Nothing, for a place on the API's host that the gate does not stand before. */
+function moved(reference: string, { api, target, ours }: Relay): string | undefined {
+  const prefix = api.pathname.replace(/\/$/, '');
+  const asked = api.origin + prefix + target;
+  if (!URL.canParse(reference, asked)) return undefined;
+  const { host, pathname, search, hash } = new URL(reference, asked);
+  if (host !== api.host) return reference;
+  return `${pathname}/`.startsWith(`${prefix}/`) ? ours + pathname.slice(prefix.length) + search + hash : undefined;
+}
+
+function movedLinks(header: string, relay: Relay): string | undefined {
+  const links = [...header.matchAll(LINK)].flatMap(([, reference = '', rest]) => {
+    const url = moved(reference, relay);
     return url === undefined ? [] : `<${url}>${rest}`;
   });
-  const directives = caching.split(',').map((directive) => directive.trim());
-  return Object.fromEntries(
-    Object.entries({
-      ...others,
-      location: moved(location),
-      'content-location': moved(content),
-      link: links.join(', ') || undefined,
-      // A shared cache would give it to callers whom nobody judged.
-      'cache-control': ['private', ...directives.filter((directive) => FOR_ONE_CALLER.test(directive))].join(', '),
-    }).filter(([name, value]) => value !== undefined && !NOT_RELAYED.test(name) && !FOR_SHARED_CACHES.test(name)),
-  );
+  return links.join(', ') || undefined;
+}
+
+function relayed(name: string, value: IncomingHttpHeaders[string], relay: Relay): IncomingHttpHeaders[string] {
+  if (name === 'location' || name === 'content-location') return moved(String(value), relay);
+  if (name === 'link') return movedLinks(String(value), relay);
+  return NOT_RELAYED.test(name) || FOR_SHARED_CACHES.test(name) ? undefined : value;
+}
+
+export function relayedHeaders(headers: IncomingHttpHeaders, relay: Relay): IncomingHttpHeaders {
+  const kept: IncomingHttpHeaders = {};
+  for (const name of Object.keys(headers)) {
+    const value = relayed(name, headers[name], relay);
+    if (value !== undefined) kept[name] = value;
+  }
+  // A shared cache would give it to callers whom nobody judged.
+  const directives = headers['cache-control']?.split(',').map((directive) => directive.trim()) ?? [];
+  kept['cache-control'] = ['private', ...directives.filter((directive) => FOR_ONE_CALLER.test(directive))].join(', ');
+  return kept;
 }

@@ -1,4 +1,5 @@
 import type { Readable } from 'node:stream';
+import { joined } from '../upstream-http.js';
 
 /** Calls `onLine` with each line's bytes, and with nothing for a line of more than `maxBytes`, which is never held. */
 export function readLines(stream: Readable, maxBytes: number, onLine: (line: Buffer | undefined) => void): void {
@@ -12,8 +13,10 @@ export function readLines(stream: Readable, maxBytes: number, onLine: (line: Buf
     let start = 0;
     for (let end = chunk.indexOf(0x0a); end >= 0; end = chunk.indexOf(0x0a, start)) {
       add(chunk.subarray(start, end));
-      const line = size > maxBytes ? undefined : Buffer.concat(parts);
-      [parts, size, start] = [[], 0, end + 1];
+      const line = size > maxBytes ? undefined : joined(parts);
+      parts = [];
+      size = 0;
+      start = end + 1;
       if (line === undefined || line.length > 1) onLine(line);
     }
     if (start < chunk.length) add(chunk.subarray(start));

@@ -1,58 +1,51 @@
 // For a desktop or IDE client, which starts us in place of its server and holds no credential.
-import { isUtf8 } from 'node:buffer';
 import type { Readable, Writable } from 'node:stream';
 import { writeJson } from '../../encoding/json-writer.js';
-import type { Log } from '../../verifier/api.js';
+import { Cancellation } from '../cancellation.js';
 import type { Caller, McpGate } from './gate.js';
 import { readLines } from './lines.js';
 import { CODES, errorText, type Id, type Message, oneLine, readMessage, RpcError } from './protocol.js';
-import type { Supervisor } from './supervisor.js';
 
 export interface StdioParts {
   readonly gate: McpGate;
-  readonly supervisor: Supervisor;
   /** Presents the agent's own credential, with a fresh proof. Whatever the client presents is ignored. */
-  readonly authority: Caller['authority'];
+  readonly credentials: Caller['credentials'];
   readonly maxBytes: number;
-  readonly log: Log;
 }
 
 /** Resolves when the client has closed its end, and what it had asked is answered. */
 export async function serveStdio(
   input: Readable,
   output: Writable,
-  { gate, supervisor, authority, maxBytes, log }: StdioParts,
+  { gate, credentials, maxBytes }: StdioParts,
 ): Promise<void> {
-  const inFlight = new Map<Id, AbortController>();
+  const { log } = gate.parts.enforcer.verifier;
+  const inFlight = new Map<Id, Cancellation>();
   const answering = new Set<Promise<void>>();
   const write = (text: string): void => void output.write(`${oneLine(text)}\n`);
   let listens = false;
-  supervisor.onNotice = (method) =>
+  gate.supervisor.onNotice = (method) =>
     listens && method === 'notifications/tools/list_changed' && write(JSON.stringify({ jsonrpc: '2.0', method }));
 
   const answer = async (line: Buffer | undefined): Promise<void> => {
     let message: Message | undefined;
-    const control = new AbortController();
+    const cancellation = new Cancellation();
     try {
-      if (!line || !isUtf8(line))
-        throw new RpcError(
-          CODES.parse,
-          line ? 'The message is not UTF-8' : `The message is larger than ${maxBytes} bytes`,
-        );
-      message = readMessage(line.toString(), maxBytes / 2);
+      if (!line) throw new RpcError(CODES.parse, `The message is larger than ${maxBytes} bytes`);
+      message = readMessage(line, maxBytes / 2);
       const { id, method, params } = message;
-      if (method === 'notifications/cancelled') inFlight.get(params.requestId as Id)?.abort();
+      if (method === 'notifications/cancelled') inFlight.get(params.requestId as Id)?.cancel();
       listens ||= method === 'notifications/initialized';
       if (id === undefined || method === undefined) return;
-      inFlight.set(id, control);
+      inFlight.set(id, cancellation);
       const { result, error } = await gate.handle(message, {
-        authority,
+        credentials,
         notify: write,
-        signal: control.signal,
+        cancellation,
         isGone: () => false,
         listens: true,
       });
-      if (!control.signal.aborted) write(writeJson({ jsonrpc: '2.0', id, result, error }));
+      if (!cancellation.isCancelled) write(writeJson({ jsonrpc: '2.0', id, result, error }));
     } catch (error) {
       if (!(error instanceof RpcError)) log.error({ cause: (error as Error).message }, 'a request failed');
       write(
@@ -62,7 +55,7 @@ export async function serveStdio(
         ),
       );
     } finally {
-      if (message?.id !== undefined && inFlight.get(message.id) === control) inFlight.delete(message.id);
+      if (message?.id !== undefined && inFlight.get(message.id) === cancellation) inFlight.delete(message.id);
     }
   };
 

@@ -1,5 +1,6 @@
-// MCP's two generations, as far as a gate needs them. The official SDK parses with `JSON.parse`, which rounds numbers
+// MCP's protocol versions, as far as a gate needs them. The official SDK parses with `JSON.parse`, which rounds numbers
 // and hides repeated keys, so a gate that must judge raw bytes reads the messages itself.
+import { isUtf8 } from 'node:buffer';
 import { isObject, type Json, type JsonObject } from '../../encoding/json.js';
 import { type Containment, JsonError, readJson } from '../../encoding/json-parser.js';
 import { PATHS_META } from '../../wire/names.js';
@@ -36,6 +37,10 @@ export class RpcError extends Error {
   }
 }
 
+export function invalidParams(message: string): never {
+  throw new RpcError(CODES.invalidParams, message);
+}
+
 export type Id = string | number;
 
 export interface Message {
@@ -55,8 +60,9 @@ export function isId(id: Json | undefined): id is Id {
 }
 
 /** @throws RpcError */
-export function readMessage(text: string, maxValues: number): Message {
-  const { parsed } = readJson(text, FROM_THE_CLIENT, maxValues);
+export function readMessage(bytes: Buffer, maxValues: number): Message {
+  if (!isUtf8(bytes)) throw new RpcError(CODES.parse, 'The message is not UTF-8');
+  const { parsed } = readJson(bytes.toString(), FROM_THE_CLIENT, maxValues);
   if (parsed instanceof JsonError) throw new RpcError(CODES.parse, `The message is not strict JSON: ${parsed.message}`);
   const { jsonrpc, id, method, params = {} } = isObject(parsed.value) ? parsed.value : ({} as JsonObject);
   if (
@@ -79,16 +85,4 @@ export function oneLine(json: string): string {
 
 export function errorText(id: Id | undefined, { code, message, data }: RpcError): string {
   return JSON.stringify({ jsonrpc: '2.0', id: id ?? null, error: { code, message, data } });
-}
-
-/** How a value that is unsafe in a header is written there. */
-export function headerValue(text: string): string {
-  return /^[!-~](?:[ -~]*[!-~])?$/.test(text) && !text.startsWith('=?base64?')
-    ? text
-    : `=?base64?${Buffer.from(text).toString('base64')}?=`;
-}
-
-/** What the `Mcp-Name` header repeats. */
-export function nameIn({ name, uri, taskId }: JsonObject): string | undefined {
-  return [name, uri, taskId].find((value) => typeof value === 'string');
 }

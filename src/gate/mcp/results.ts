@@ -1,14 +1,12 @@
 // What an MCP client is given for each thing that can become of its call.
 import { RELEASE_CAPABILITY } from '../../core/approvals/by-id.js';
-import type { Outcome } from '../../core/rules/consumption.js';
 import { isObject } from '../../encoding/json.js';
-import { jsonText, readJson } from '../../encoding/json-parser.js';
-import { writeJson } from '../../encoding/json-writer.js';
+import { readJson } from '../../encoding/json-parser.js';
 import { DECISION_META } from '../../wire/names.js';
 import type { Enforced } from '../enforcer.js';
 import { closedWords, heldWords, NOT_AVAILABLE, refusedWords } from '../words.js';
 import { CODES } from './protocol.js';
-import { type Reply, saidIn, valueOf } from './upstream.js';
+import { type Reply, strictObject } from './reply.js';
 
 export const RELEASE_TOOL = {
   name: RELEASE_CAPABILITY,
@@ -25,7 +23,7 @@ export const RELEASE_TOOL = {
 };
 
 /** The server's reply, or our words where none came. */
-export type Said = Reply | { readonly words: string; readonly result?: undefined; readonly error?: undefined };
+export type Forwarded = Reply | { readonly words: string; readonly result?: undefined; readonly error?: undefined };
 
 /** A call that gave no reply of the server's. */
 export interface NotAnswered {
@@ -33,43 +31,19 @@ export interface NotAnswered {
   readonly decision: object;
 }
 
-export function outcomeOf({ result, error }: Reply): Outcome {
-  if (result) {
-    const said = saidIn(result);
-    if (!said) return 'indeterminate';
-    return said.isError === true ? 'failed' : 'executed';
-  }
-  // Any other error may have come after the effect.
-  const refusals: unknown[] = [CODES.invalidRequest, CODES.unknownMethod, CODES.invalidParams];
-  return refusals.includes(saidIn(error)?.code) ? 'failed' : 'indeterminate';
-}
-
-/** Only the gate may say what was decided. A reply that does not try is passed on as it was written. */
-export function unforged(reply: Reply): Reply {
-  const [said, place] = reply.result ? [saidIn(reply.result), '_meta'] : [saidIn(reply.error), 'data'];
-  const members = said?.[place];
-  if (!isObject(members) || members[DECISION_META] === undefined) return reply;
-  const text = jsonText(writeJson({ ...said, [place]: { ...members, [DECISION_META]: undefined } }));
-  return reply.result ? { result: text } : { error: text };
-}
-
-export function keptText({ result, error }: Reply): string {
-  return result ? `{"result":${result.text}}` : `{"error":${error.text}}`;
-}
-
 /** A reply, whose result may have been added to. */
 export type Answered =
   { readonly result: object; readonly error?: undefined } | { readonly error: object; readonly result?: undefined };
 
 function marked(reply: Reply, decision: object): Answered {
-  const value = valueOf(reply.result);
+  const value = strictObject(reply.result);
   if (!value) return reply;
   const meta = { ...(isObject(value._meta) && value._meta), [DECISION_META]: decision };
   return { result: { ...value, _meta: meta } };
 }
 
-export function settled(
-  enforced: Enforced<Said>,
+export function answerFor(
+  enforced: Enforced<Forwarded>,
   id: string | undefined,
   link: (id: string) => string,
 ): Answered | NotAnswered {
@@ -83,7 +57,10 @@ export function settled(
     case 'closed': {
       const decision = { state: enforced.state, id, outcome: enforced.outcome };
       if (enforced.result === undefined) return { words: closedWords(enforced), decision };
-      return marked(valueOf(readJson(enforced.result, { result: true, error: true })) as unknown as Reply, decision);
+      return marked(
+        strictObject(readJson(enforced.result, { result: true, error: true })) as unknown as Reply,
+        decision,
+      );
     }
     case 'hold': {
       const how = `call the tool ${RELEASE_CAPABILITY} with {"id": "${enforced.id}"}, or make exactly the same call again`;
@@ -92,13 +69,25 @@ export function settled(
         decision: { state: 'hold', id: enforced.id, requestedChanges: enforced.requestedChanges },
       };
     }
-    case 'refuse':
-      return { words: refusedWords(enforced.reference), decision: { state: 'refuse', reference: enforced.reference } };
+    case 'refuse': {
+      const { reference } = enforced.refusal;
+      return { words: refusedWords(reference), decision: { state: 'refuse', reference } };
+    }
     case 'unavailable':
       return { words: NOT_AVAILABLE, decision: { state: 'unavailable' } };
   }
 }
 
-export function toolError({ words, decision }: NotAnswered): object {
-  return { content: [{ type: 'text', text: words }], isError: true, _meta: { [DECISION_META]: decision } };
+export function toolError({ words, decision }: NotAnswered): Answered {
+  return { result: { content: [{ type: 'text', text: words }], isError: true, _meta: { [DECISION_META]: decision } } };
+}
+
+export function asToolResult(answer: Answered | NotAnswered): Answered {
+  return 'words' in answer ? toolError(answer) : answer;
+}
+
+/** Only a tool's result can say that it is an error, so any other method gets a JSON-RPC error. */
+export function asMethodResult(answer: Answered | NotAnswered): Answered {
+  if (!('words' in answer)) return answer;
+  return { error: { code: CODES.notRun, message: answer.words, data: { [DECISION_META]: answer.decision } } };
 }

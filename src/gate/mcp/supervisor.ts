@@ -1,4 +1,5 @@
 import type { Log } from '../../verifier/api.js';
+import { CODES, RpcError } from './protocol.js';
 import type { Connect } from './transports.js';
 import { Connection } from './upstream.js';
 
@@ -25,13 +26,26 @@ export class Supervisor {
     const isSound = !this.opening && connection?.isOpen && !connection.isDoubted;
     if (isSound && performance.now() - connection.lastHeard < QUIET_MS) return connection;
     return (this.opening ??= this.reopen().then(
-      (opened) => ((this.opening = undefined), opened),
+      (opened) => {
+        this.opening = undefined;
+        return opened;
+      },
       (error: unknown) => {
         // The failure stands for a moment, so that a server which cannot start is not started for every request.
         setTimeout(() => (this.opening = undefined), RESTART_MS).unref();
         throw error;
       },
     ));
+  }
+
+  /** `ready`, for a client's request: the cause goes to the log, and not to the client. @throws RpcError */
+  async server(): Promise<Connection> {
+    try {
+      return await this.ready();
+    } catch (error) {
+      this.log.error({ cause: (error as Error).message }, 'the MCP server cannot be reached');
+      throw new RpcError(CODES.internal, 'Nothing ran: the MCP server is unavailable. Try again shortly.');
+    }
   }
 
   async close(): Promise<void> {

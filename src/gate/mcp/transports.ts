@@ -1,19 +1,21 @@
 // The two ways to an MCP server.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { StringDecoder } from 'node:string_decoder';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createParser } from 'eventsource-parser';
-import { bodyOf, type HttpUpstream, NotSent } from '../upstream-http.js';
+import type { Cancellation } from '../cancellation.js';
+import { bodyOf, type HttpUpstream, NotSent, readAnswer } from '../upstream-http.js';
 import { readLines } from './lines.js';
 import { oneLine } from './protocol.js';
 
-export const ANSWER_BYTES = 64 << 20;
+const ANSWER_BYTES = 64 << 20;
 
+/** What only HTTP needs to send a message. */
 export interface Exchange {
-  /** Over HTTP. */
-  readonly headers: Readonly<Record<string, string>>;
+  readonly headers: () => Readonly<Record<string, string>>;
   readonly fresh: boolean;
-  readonly signal?: AbortSignal | undefined;
+  readonly cancellation?: Cancellation | undefined;
 }
 
 export interface Transport {
@@ -94,9 +96,9 @@ export function httpTransport(upstream: HttpUpstream, timeoutSeconds: () => numb
   return (listener) => {
     users.add(listener);
     let session: string | string[] | undefined;
-    const send = async (body: string, { headers: more, fresh, signal }: Exchange): Promise<void> => {
+    const send = async (body: string, { headers: more, fresh, cancellation }: Exchange): Promise<void> => {
       const headers = {
-        ...more,
+        ...more(),
         'content-type': 'application/json',
         accept: 'application/json, text/event-stream',
         ...(session && { 'mcp-session-id': session }),
@@ -107,7 +109,7 @@ export function httpTransport(upstream: HttpUpstream, timeoutSeconds: () => numb
         headers,
         body,
         fresh,
-        signal,
+        cancellation,
         timeoutSeconds: timeoutSeconds(),
       });
       const {
@@ -116,17 +118,15 @@ export function httpTransport(upstream: HttpUpstream, timeoutSeconds: () => numb
       } = response;
       // 404 is how a server says that it has forgotten the session. Some say 400, which one bad call can earn too.
       if (session && (status === 404 || status === 400)) listener.doubted();
-      if (status === 401 || status === 403 || (session && status === 404))
-        throw (response.resume(), new NotSent(`the server answered ${status}`));
+      if (status === 401 || status === 403 || (session && status === 404)) {
+        response.resume();
+        throw new NotSent(`the server answered ${status}`);
+      }
       session ??= given;
       if (type.startsWith('text/event-stream')) {
         const parser = createParser({ onEvent: ({ data }) => data && listener.message(data) });
-        let size = 0;
-        for await (const text of response.setEncoding('utf8') as AsyncIterable<string>) {
-          if ((size += text.length) > ANSWER_BYTES) throw new Error('the answer is too large');
-          parser.feed(text);
-        }
-        return;
+        const decoder = new StringDecoder();
+        return readAnswer(response, ANSWER_BYTES, (chunk) => parser.feed(decoder.write(chunk)));
       }
       const answer = await bodyOf(response, ANSWER_BYTES);
       if (type.startsWith('application/json') && answer.length > 0) listener.message(answer.toString());
