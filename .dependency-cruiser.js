@@ -74,7 +74,7 @@ export default {
       from: { path: '^src/web/' },
       to: {
         path: '^src/',
-        pathNot: '^src/(web|display|encoding|core/inputs/instant)',
+        pathNot: '^src/(web|display|encoding)',
         dependencyTypesNot: ['type-only'],
       },
     },

@@ -1,5 +1,5 @@
 export default {
-  mutate: ['src/{core,formats}/**/*.ts'],
+  mutate: ['src/{core,formats}/**/*.ts', 'src/encoding/time.ts'],
   thresholds: { high: 95, low: 95, break: 95 },
   testRunner: 'warm',
   plugins: ['./scripts/mutation/runner.js'],

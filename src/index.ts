@@ -4,7 +4,7 @@ export { fail, type FaultCode, type Rule } from './core/fault.js';
 export type { LedgerEntry } from './core/grants/ledger.js';
 export type { Level } from './core/grants/level.js';
 export type { Call, PresentedCall } from './core/inputs/call.js';
-export { fromSeconds, type Instant } from './core/inputs/instant.js';
+export { fromSeconds, type Instant } from './encoding/time.js';
 export { tokenKeys } from './core/inputs/keys.js';
 export type { Principal } from './core/inputs/principal.js';
 export type { Limits, Work } from './core/limits.js';

@@ -7,16 +7,16 @@
 //   Any path that its presenter does not hold   only while the request's small allowance lasts
 import { RELEASE_CAPABILITY } from '../core/approvals/by-id.js';
 import type { CandidateCall } from '../core/approvals/comparison.js';
+import { checkArguments } from '../core/arguments.js';
 import type { Reading } from '../core/decide.js';
 import { attempt, Fault } from '../core/fault.js';
-import { checkArguments } from '../core/inputs/call.js';
-import type { Instant } from '../core/inputs/instant.js';
 import type { HttpRequest } from '../core/path.js';
 import type { Policy } from '../core/policy.js';
 import type { JsonObject } from '../encoding/json.js';
 import { JsonText } from '../encoding/json-parser.js';
 import { writeJson } from '../encoding/json-writer.js';
 import type { Pointer } from '../encoding/pointer.js';
+import type { Instant } from '../encoding/time.js';
 import { type Content, INLINE, keepText, type KeptCall, type KeptPresentation } from './kept.js';
 import { isHeld, PathKeeper } from './kept-paths.js';
 import { redact } from './redaction.js';

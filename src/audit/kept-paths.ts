@@ -1,11 +1,12 @@
 // What the log keeps of a request's paths. `kept-inputs.ts` has the rules in short.
 import { attempt, Fault } from '../core/fault.js';
-import { checkProofAge, type Instant } from '../core/inputs/instant.js';
+import { checkProofAge } from '../core/inputs/instant.js';
 import type { Link, Path, Proof } from '../core/path.js';
 import type { Policy } from '../core/policy.js';
 import { sha256 } from '../crypto/hash.js';
 import { isObject, type Json } from '../encoding/json.js';
 import { JsonText, type Parsed } from '../encoding/json-parser.js';
+import type { Instant } from '../encoding/time.js';
 import { decodeJws, type Jws } from '../formats/jws.js';
 import { checkPresented, type PresentedPath } from '../formats/presented-path.js';
 import { type Content, keepContent, keepText, type KeptPath } from './kept.js';

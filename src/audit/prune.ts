@@ -1,6 +1,6 @@
 // Deletes the oldest records, and what only they needed. It works in short transactions, so a service barely waits.
+import { type Instant, SECOND } from '../encoding/time.js';
 import { dropNotices } from '../store/outbox.js';
-import { type Instant, SECOND } from '../core/inputs/instant.js';
 import { auditPages, deleteAuditThrough, deleteInputs, inputDigests, prunableThrough } from '../store/audit.js';
 import { writeHead } from '../store/head.js';
 import { deleteForgotten } from '../store/instances.js';

@@ -1,10 +1,10 @@
 // One record for every decision and disposition. The format is our own.
 import type { OpenInstances } from '../core/approvals/holding.js';
 import type { Level } from '../core/grants/level.js';
-import { type Instant, parseInstant } from '../core/inputs/instant.js';
 import type { Principal } from '../core/inputs/principal.js';
 import type { InstanceState } from '../core/rules/consumption.js';
 import { sha256 } from '../crypto/hash.js';
+import { type Instant, parseInstant } from '../encoding/time.js';
 import type { BriefVerdict, Reason } from '../evaluator/result.js';
 import { type AuditRow, indexed } from '../store/tables.js';
 import type { KeptInputs } from './kept.js';

@@ -8,8 +8,8 @@ import { decide, type Examination, examine, type Reading } from '../core/decide.
 import { Fault } from '../core/fault.js';
 import type { LedgerEntry } from '../core/grants/ledger.js';
 import { grantSubject, type HopSubjects } from '../core/grants/subjects.js';
-import { type Instant, parseInstant } from '../core/inputs/instant.js';
 import { jsonText } from '../encoding/json-parser.js';
+import { type Instant, parseInstant } from '../encoding/time.js';
 import { Engine } from '../evaluator/engine.js';
 import type { Extensions } from '../evaluator/extensions.js';
 import { type BriefVerdict, type PathVerdict, verdictOf } from '../evaluator/result.js';
@@ -132,17 +132,17 @@ function unsureAsRecorded(fault: Fault, recorded: BriefVerdict | undefined): Fau
 }
 
 /** With part of the arguments gone, how they met each limit can only be taken from the record. */
-function limitsAsRecorded({ inputs, candidates }: Examination, { paths }: Reading, record: AuditRecord): Examination {
-  if (inputs instanceof Fault) return { inputs, candidates };
-  const judged = candidates.map((candidate, index) => {
+function limitsAsRecorded({ inputs, examined }: Examination, { paths }: Reading, record: AuditRecord): Examination {
+  if (inputs instanceof Fault) return { inputs, examined };
+  const judged = examined.map((each, index) => {
     const recorded = record.paths?.[index];
     const path = paths[index] as Path;
-    if (!recorded || (candidate instanceof Fault && !ON_ARGUMENTS.includes(candidate.code))) return candidate;
+    if (!recorded || (each instanceof Fault && !ON_ARGUMENTS.includes(each.code))) return each;
     if (!recorded.valid && ON_ARGUMENTS.includes(recorded.reason.code))
       return new Fault(recorded.reason.code, recorded.reason.message);
     return { path, proof: path.proof as Proof | undefined, ways: [[]] };
   });
-  return { inputs: { ...inputs, call: { ...inputs.call, unmet: record.unmet } }, candidates: judged };
+  return { inputs: { ...inputs, call: { ...inputs.call, unmet: record.unmet } }, examined: judged };
 }
 
 /** Whether enough of a path was kept for it to break in the same way again. */

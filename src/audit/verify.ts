@@ -1,6 +1,7 @@
 // Checks that the log is whole: nothing altered, removed or put in, and nothing that it refers to gone.
 import * as z from 'zod';
 import { attempt, Fault } from '../core/fault.js';
+import { grantsOfAgent } from '../core/grants/subjects.js';
 import type { Policy } from '../core/policy.js';
 import { sha256 } from '../crypto/hash.js';
 import { isObject } from '../encoding/json.js';
@@ -101,7 +102,7 @@ class Checker {
       for (const replaced of Array.isArray(replaces) ? (replaces as number[]) : []) this.setAside.delete(replaced);
       if (!discards && (row?.superseded ?? null) !== null) this.setAside.set(seq, row?.superseded as number);
       const same = row?.subject === subject && row?.domain === domain && sha256(row?.record ?? '', 'hex') === digest;
-      if (!same || (row?.kind === 'grant') !== subject?.startsWith('["grant",'))
+      if (!same || (row?.kind === 'grant') !== subject?.startsWith(grantsOfAgent()))
         this.fault(at, 'appended a ledger record that is now missing or altered');
     }
   }

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
-import { formatInstant, type Instant } from '../core/inputs/instant.js';
 import { newId } from '../store/ids.js';
+import { formatInstant, type Instant } from '../encoding/time.js';
 import { insertAudit, insertInputs } from '../store/audit.js';
 import type { AuditRow, Db, HeadRow } from '../store/tables.js';
 import type { Content } from './kept.js';

@@ -1,10 +1,10 @@
 // An evaluation, for people.
 import type * as z from 'zod';
 import { attempt, Fault } from '../core/fault.js';
-import { formatInstant } from '../core/inputs/instant.js';
 import { viewPath } from '../display/hop-view.js';
 import { named } from '../display/limits.js';
 import { describePrincipal } from '../display/words.js';
+import { formatInstant } from '../encoding/time.js';
 import type { Engine } from '../evaluator/engine.js';
 import type { Evaluation } from '../evaluator/result.js';
 import type { evaluation } from '../evaluator/shapes.js';

@@ -1,5 +1,5 @@
-import { formatInstant, type Instant } from '../core/inputs/instant.js';
 import type { Engine } from '../evaluator/engine.js';
+import { formatInstant, type Instant } from '../encoding/time.js';
 import type { FetchedInputs } from '../evaluator/shapes.js';
 import { Trust } from '../verifier/trust.js';
 

@@ -1,9 +1,9 @@
 // A frozen call as a human is shown it: all of it, from the very text that they will sign.
 import type { FrozenCall } from '../core/approvals/frozen-call.js';
-import { formatInstant } from '../core/inputs/instant.js';
 import { indentJson } from '../display/arguments.js';
 import { named } from '../display/limits.js';
 import { describeClaim, describeEnd, describePrincipal } from '../display/words.js';
+import { formatInstant } from '../encoding/time.js';
 import type { HoldDetail, HoldSummary } from '../verifier/api.js';
 import { table } from './table.js';
 import type { Line, Span } from './terminal.js';

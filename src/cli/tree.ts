@@ -1,9 +1,9 @@
 // Draws a path from its root down.
-import type { Instant } from '../core/inputs/instant.js';
 import type { HopView, PathView } from '../display/hop-view.js';
 import { describeEntry, named } from '../display/limits.js';
 import { toneOf } from '../display/tone.js';
 import { describeEnd, describePrincipal, RULE_WORDS } from '../display/words.js';
+import type { Instant } from '../encoding/time.js';
 import type { BriefVerdict, Reason } from '../evaluator/result.js';
 import type { Line, Span } from './terminal.js';
 

@@ -1,7 +1,7 @@
 // How an operator's command reaches the store, also while a service runs on it.
 import { checked } from '../config/input-error.js';
-import { type Instant, SECOND } from '../core/inputs/instant.js';
 import { parseDuration } from '../encoding/duration.js';
+import { type Instant, SECOND } from '../encoding/time.js';
 import { instant } from '../evaluator/shapes.js';
 import { loadConfig } from '../files/config-file.js';
 import type { Log } from '../verifier/api.js';

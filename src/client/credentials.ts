@@ -1,15 +1,14 @@
 import { InputError } from '../config/input-error.js';
-import { attempt, Fault } from '../core/fault.js';
+import { Fault } from '../core/fault.js';
 import type { PresentedCall } from '../core/inputs/call.js';
-import { DEFAULT_LIMITS } from '../core/limits.js';
 import type { HttpRequest } from '../core/path.js';
-import { decodeJws } from '../formats/jws.js';
+import { peekJws } from '../formats/peek.js';
 import type { PresentedPath } from '../formats/presented-path.js';
 import type { Jwk } from '../issue/keys.js';
 import { prove } from '../issue/prove.js';
 
 function isBearer({ format, tokens }: PresentedPath): boolean {
-  const jws = format === 'oauth' ? attempt(() => decodeJws(tokens[0] ?? '', DEFAULT_LIMITS.jsonDepth)) : undefined;
+  const jws = format === 'oauth' ? peekJws(tokens[0] ?? '') : undefined;
   return jws !== undefined && (jws instanceof Fault || jws.claims.cnf === undefined);
 }
 

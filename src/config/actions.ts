@@ -1,9 +1,9 @@
 import { type MappingProfile, profileFaults, profileHash } from '../caid/mapping.js';
 import type { Mapping, PinnedProfile } from '../core/approvals/comparison.js';
-import { fromSeconds } from '../core/inputs/instant.js';
 import type { Action } from '../core/policy.js';
 import { parsePointer, type Pointer, POINTER } from '../encoding/pointer.js';
 import { quote } from '../encoding/text.js';
+import { fromSeconds } from '../encoding/time.js';
 import { compileConditions } from './conditions.js';
 import type { Location, Problem } from './input-error.js';
 import type { ActionConfig } from './schema.js';

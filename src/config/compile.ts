@@ -1,11 +1,11 @@
 // From a configuration of the right shape to a policy, with every fault that the shape cannot show.
-import { fromSeconds } from '../core/inputs/instant.js';
 import type { RoleKey } from '../core/inputs/keys.js';
 import { DEFAULT_SOURCES, type PrincipalSource } from '../core/inputs/principal.js';
 import { DEFAULT_LIMITS, type Limits, proofBytesFor } from '../core/limits.js';
 import type { Domain, Policy, StatusSource } from '../core/policy.js';
 import { parsePointer, type Pointer } from '../encoding/pointer.js';
 import { quote } from '../encoding/text.js';
+import { fromSeconds } from '../encoding/time.js';
 import { compileAction } from './actions.js';
 import { InputError, type Location, type Problem } from './input-error.js';
 import type { CheckedConfig, DomainConfig } from './schema.js';

@@ -1,9 +1,9 @@
 // The draft's three questions about a key: where it comes from, whose it is, and what it is trusted for.
 import type { Approver } from '../core/approvals/approvers.js';
-import { fromSeconds } from '../core/inputs/instant.js';
 import { type NamedKey, type RoleKey, separationBreaches } from '../core/inputs/keys.js';
 import type { Domain, KeySource } from '../core/policy.js';
 import { importTrustedKey, KeyError } from '../crypto/public-key.js';
+import { fromSeconds } from '../encoding/time.js';
 import { isFetchable } from '../encoding/url.js';
 import type { Location, Problem } from './input-error.js';
 import type { KeySet } from './key-sets.js';

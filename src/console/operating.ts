@@ -1,8 +1,8 @@
 // What only operators read: the log, the grants, and the releases that wait to be settled.
 import * as z from 'zod';
 import { causesOf } from '../audit/search.js';
-import { type Instant, parseInstant } from '../core/inputs/instant.js';
 import { instant } from '../evaluator/shapes.js';
+import { type Instant, parseInstant } from '../encoding/time.js';
 import { RequestError } from '../wire/request-error.js';
 import { forOperators } from './endpoint.js';
 import { cursor, PAGE } from './paging.js';

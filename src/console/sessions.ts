@@ -1,8 +1,8 @@
 // Who is at the page. A session only reads: every disposition needs the passkey again.
 import { randomBytes } from 'node:crypto';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { SECOND } from '../core/inputs/instant.js';
 import { sha256 } from '../crypto/hash.js';
+import { SECOND } from '../encoding/time.js';
 import type { Person } from '../verifier/faces/passkeys.js';
 import type { StatefulVerifier } from '../verifier/verifier.js';
 import { consoleUrl } from '../wire/console-address.js';

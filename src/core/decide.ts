@@ -19,10 +19,10 @@
 // and constraints/, budgets.ts, status.ts and proofs.ts what the token formats ask for.
 //
 // A call goes through `readPaths`, `examine` and `decide`, in that order. Only the last reads stored state.
+import type { Instant } from '../encoding/time.js';
 import type { Debit } from './budgets.js';
 import { attempt, fail, Fault, type FaultClass } from './fault.js';
 import type { Call } from './inputs/call.js';
-import type { Instant } from './inputs/instant.js';
 import type { Path } from './path.js';
 import type { Policy } from './policy.js';
 import {
@@ -44,7 +44,7 @@ export interface Reading<Read = Call, Verified = Path> {
 /** All that can be known before stored state is fetched. When the call itself is at fault, no path is valid. */
 export interface Examination {
   readonly inputs: Inputs | Fault;
-  readonly candidates: readonly (ExaminedPath | Fault)[];
+  readonly examined: readonly (ExaminedPath | Fault)[];
 }
 
 /** One for each presented path, in order. */
@@ -98,15 +98,15 @@ export function examine({ call, paths }: Reading, instant: Instant, policy: Poli
   if (call instanceof Fault)
     return {
       inputs: call,
-      candidates: paths.map((path) => (path instanceof Fault ? path : call)),
+      examined: paths.map((path) => (path instanceof Fault ? path : call)),
     };
   const inputs = { call, instant, policy };
-  return { inputs, candidates: paths.map((path) => examinePath(path, inputs)) };
+  return { inputs, examined: paths.map((path) => examinePath(path, inputs)) };
 }
 
-export function decide({ inputs, candidates }: Examination, state: State): Decision {
-  if (inputs instanceof Fault) return refusalOfCall(inputs, candidates);
-  const verdicts = candidates.map((path) => judgePath(path, inputs, state));
+export function decide({ inputs, examined }: Examination, state: State): Decision {
+  if (inputs instanceof Fault) return refusalOfCall(inputs, examined);
+  const verdicts = examined.map((path) => judgePath(path, inputs, state));
   const used = choosePath(verdicts);
   if (used instanceof Fault) return refusal(used, verdicts);
 

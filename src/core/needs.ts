@@ -9,14 +9,12 @@ export interface Needs {
   total(budget: string): void;
 }
 
-export function listNeeds({ inputs, candidates }: Examination, needs: Needs): void {
+export function listNeeds({ inputs, examined }: Examination, needs: Needs): void {
   if (inputs instanceof Fault) return;
-  for (const one of candidates) {
+  for (const one of examined) {
     if (one instanceof Fault) continue;
     const { domain, links } = one.path;
     for (const { subjects } of links) needs.grant(domain.issuer, grantSubject(subjects, inputs.call.action.class));
     for (const way of one.ways) for (const debit of way) needs.total(budgetKey(domain.issuer, debit));
   }
 }
-
-export { proofsToSpend } from './proofs.js';

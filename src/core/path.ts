@@ -6,11 +6,11 @@
 //   ExaminedPath   its own tokens allow this call at this instant (rules/fail-closed-per-path.ts)
 //   ValidPath      stored state allows it too, at a level
 import type { JsonObject } from '../encoding/json.js';
+import type { Duration, Instant } from '../encoding/time.js';
 import type { Debit } from './budgets.js';
 import type { Fault } from './fault.js';
 import type { HopSubjects } from './grants/subjects.js';
 import type { Call } from './inputs/call.js';
-import type { Duration, Instant } from './inputs/instant.js';
 import type { Attribute, Principal } from './inputs/principal.js';
 import type { Limits, Work } from './limits.js';
 import type { Domain } from './policy.js';

@@ -1,8 +1,8 @@
 import type { Pointer } from '../encoding/pointer.js';
+import type { Duration } from '../encoding/time.js';
 import type { Field } from './constraints/fields.js';
 import type { Condition } from './constraints/unattended.js';
 import type { Level } from './grants/level.js';
-import type { Duration } from './inputs/instant.js';
 import type { NamedKey, RoleKey } from './inputs/keys.js';
 import type { PrincipalSources } from './inputs/principal.js';
 import type { Limits } from './limits.js';

@@ -12,5 +12,3 @@ export interface State {
   total(budget: string): Decimal | undefined;
   isSpent(proof: Proof): boolean;
 }
-
-export { proofKey } from './proofs.js';

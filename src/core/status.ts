@@ -1,7 +1,7 @@
 // Token Status Lists, as the core sees them: fetched and verified elsewhere, and judged here.
 import { quote } from '../encoding/text.js';
+import { formatInstant, type Instant } from '../encoding/time.js';
 import { eachHop, fail } from './fault.js';
-import { formatInstant, type Instant } from './inputs/instant.js';
 import type { StatusSource } from './policy.js';
 import type { State } from './state.js';
 
@@ -18,7 +18,7 @@ export interface StatusList {
 }
 
 /** Whether every token that `before` marks is still marked. */
-export function keepsMarks({ bits, bytes }: StatusList, before: StatusList): boolean {
+export function keepsStatuses({ bits, bytes }: StatusList, before: StatusList): boolean {
   return bits === before.bits && before.bytes.every((byte, index) => (byte & ~(bytes[index] ?? 0)) === 0);
 }
 

@@ -1,18 +1,18 @@
 // What a token says about itself. It is read leniently, because a broken path is the one that people need to see.
 import type { AuthorityHop } from '../core/authority.js';
 import { attempt, Fault } from '../core/fault.js';
-import { fromSeconds, type Instant } from '../core/inputs/instant.js';
-import { type Acting, actingAs, DEFAULT_SOURCES } from '../core/inputs/principal.js';
+import { type OnBehalfOf, onBehalfOf, DEFAULT_SOURCES } from '../core/inputs/principal.js';
 import type { Domain } from '../core/policy.js';
 import { isName, isObject, type Json, type JsonObject } from '../encoding/json.js';
 import { resolve } from '../encoding/pointer.js';
+import { fromSeconds, type Instant } from '../encoding/time.js';
 import { audienceClaim, holderKey } from '../formats/claims.js';
 import { actorsIn, scopesIn } from '../formats/oauth.js';
 import { peekJws } from '../formats/peek.js';
 
 export interface HopView extends Omit<AuthorityHop, 'principal' | 'entries'> {
   /** The principal, or why there is none. */
-  readonly principal: Acting['principal'] | string;
+  readonly principal: OnBehalfOf['principal'] | string;
   readonly entries: readonly Json[];
   readonly id?: string | undefined;
   readonly expiresAt?: Instant | undefined;
@@ -40,7 +40,7 @@ function holderOf({ cnf }: JsonObject): string | null {
 
 export function viewPath(format: string, tokens: readonly string[], domains?: ReadonlyMap<string, Domain>): PathView {
   let issuer: string | undefined;
-  let parent: Acting | undefined;
+  let parent: OnBehalfOf | undefined;
   const hops = tokens.map((token, index): HopView | undefined => {
     const jws = peekJws(token);
     if (jws instanceof Fault) return undefined;
@@ -53,7 +53,7 @@ export function viewPath(format: string, tokens: readonly string[], domains?: Re
       holder: holder ?? undefined,
       signedBy: format === 'aat' && index > 0 ? 'holder' : 'issuer',
     } as const;
-    const acting = attempt(() => actingAs(hop, parent, domain?.principal ?? DEFAULT_SOURCES));
+    const acting = attempt(() => onBehalfOf(hop, parent, domain?.principal ?? DEFAULT_SOURCES));
     if (!(acting instanceof Fault)) parent = acting;
     const { authorization_details: details = [] } = claims;
     const entries = Array.isArray(details) ? details : [details];

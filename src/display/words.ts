@@ -1,7 +1,7 @@
 import type { Rule } from '../core/fault.js';
 import type { Level } from '../core/grants/level.js';
-import { type Duration, formatInstant, type Instant, SECOND } from '../core/inputs/instant.js';
 import type { Principal } from '../core/inputs/principal.js';
+import { type Duration, formatInstant, type Instant, SECOND } from '../encoding/time.js';
 import { named } from './limits.js';
 
 export const RULE_WORDS: Readonly<Record<Rule, string>> = {

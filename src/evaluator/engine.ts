@@ -5,11 +5,11 @@ import { type Reading, readPaths } from '../core/decide.js';
 import { type Call, checkCall, type PresentedCall } from '../core/inputs/call.js';
 import type { HttpRequest, Path } from '../core/path.js';
 import type { Policy } from '../core/policy.js';
+import type { Instant } from '../encoding/time.js';
 import { PathReader } from '../formats/path-reader.js';
 import { entryTypesOf, type Extensions, formatsWith } from './extensions.js';
 import type { KeySet } from '../config/key-sets.js';
 import type { Fault } from '../core/fault.js';
-import type { Instant } from '../core/inputs/instant.js';
 import { examineTokens } from '../core/rules/fail-closed-per-path.js';
 
 /** A call and the authority that it claims. */

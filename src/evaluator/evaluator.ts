@@ -5,13 +5,13 @@ import { decide, examine } from '../core/decide.js';
 import { Fault } from '../core/fault.js';
 import type { LedgerEntry, VerifiedLedger } from '../core/grants/ledger.js';
 import { quote, visible } from '../encoding/text.js';
+import type { Instant } from '../encoding/time.js';
 import { Engine, type Presentation } from './engine.js';
 import type { Extensions } from './extensions.js';
 import { type Evaluation, evaluationOf } from './result.js';
 import { evaluation, type FetchedInputs, type fetchedInputs, ledgerEntry } from './shapes.js';
 import { SuppliedState, verifyLedgers } from './supplied-state.js';
 import { type KeySet, signingKeys } from '../config/key-sets.js';
-import type { Instant } from '../core/inputs/instant.js';
 import type { Policy } from '../core/policy.js';
 
 export interface EvaluatorOptions extends Extensions {

@@ -1,9 +1,10 @@
 import { type CandidateCall, compareCalls } from '../core/approvals/comparison.js';
 import type { FrozenCall } from '../core/approvals/frozen-call.js';
 import { storedCall } from '../core/approvals/release.js';
+import { checkArguments } from '../core/arguments.js';
 import { type Reading, readPaths } from '../core/decide.js';
 import { attempt, Fault } from '../core/fault.js';
-import { checkArguments, checkCall } from '../core/inputs/call.js';
+import { checkCall } from '../core/inputs/call.js';
 import { endsIn, type Owner } from '../core/inputs/principal.js';
 import type { Chain, ProofContext } from '../core/path.js';
 import type { Admit, Engine, Presentation } from './engine.js';

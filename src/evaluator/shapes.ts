@@ -1,9 +1,9 @@
 // The shapes of what the evaluating party supplies. A fault in these is theirs, and is an error and no refusal.
 import * as z from 'zod';
 import { name } from '../config/atoms.js';
-import { type Instant, parseInstant } from '../core/inputs/instant.js';
 import { Decimal, parseDecimal } from '../encoding/decimal.js';
 import type { Containment, JsonText } from '../encoding/json-parser.js';
+import { type Instant, parseInstant } from '../encoding/time.js';
 
 /** The parts of a document that come from an agent, and whose faults must stay their own. */
 export const FROM_THE_AGENT: Containment = { call: { arguments: true }, paths: [true] };

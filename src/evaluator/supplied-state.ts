@@ -5,13 +5,14 @@ import { InputError } from '../config/input-error.js';
 import { budgetKey } from '../core/budgets.js';
 import { attempt, fail, Fault } from '../core/fault.js';
 import { type LedgerEntry, VerifiedLedger } from '../core/grants/ledger.js';
-import type { Instant } from '../core/inputs/instant.js';
 import type { Policy, StatusSource } from '../core/policy.js';
-import { proofKey, type State } from '../core/state.js';
+import { proofKey } from '../core/proofs.js';
+import type { State } from '../core/state.js';
 import type { StatusList } from '../core/status.js';
 import { sha256 } from '../crypto/hash.js';
 import type { Decimal } from '../encoding/decimal.js';
 import { quote } from '../encoding/text.js';
+import type { Instant } from '../encoding/time.js';
 import { fetchedAt, newerList, type SignedStatusList, verifyStatusList } from '../formats/status-list.js';
 import type { fetchedInputs } from './shapes.js';
 

@@ -1,11 +1,11 @@
 // What an approver signs. Both kinds are our own: a JWS whose `kid` is the thumbprint of the approver's key.
 import type { Disposition, Signed } from '../core/approvals/approvers.js';
 import { fail } from '../core/fault.js';
-import { SECOND } from '../core/inputs/instant.js';
 import type { Proof } from '../core/path.js';
 import type { Policy } from '../core/policy.js';
 import { VERBS } from '../core/rules/consumption.js';
 import { type JsonObject, strayMember } from '../encoding/json.js';
+import { SECOND } from '../encoding/time.js';
 import { optional, textClaim, timeClaim } from './claims.js';
 import { decodeJws, isSignedBy, OAUTH_ALGORITHMS } from './jws.js';
 import { proofId } from './proof.js';

@@ -1,9 +1,9 @@
 // Readers for the JWT claims that several formats share. Each refuses a claim of the wrong shape.
 import { fail } from '../core/fault.js';
-import { fromSeconds, type Instant } from '../core/inputs/instant.js';
 import type { StatusReference } from '../core/status.js';
 import { importPublicKey, KeyError, type PublicKey } from '../crypto/public-key.js';
 import { isCount, isName, isObject, isStrings, type Json, type JsonObject } from '../encoding/json.js';
+import { fromSeconds, type Instant } from '../encoding/time.js';
 import type { Jws } from './jws.js';
 
 /** Reads a claim that may be absent. */

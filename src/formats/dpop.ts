@@ -1,10 +1,10 @@
 // RFC 9449. A DPoP proof covers the method and the URL, and so not the call's arguments.
 import { fail } from '../core/fault.js';
-import { SECOND } from '../core/inputs/instant.js';
 import type { Hop, Proof, ProofContext } from '../core/path.js';
 import { sha256 } from '../crypto/hash.js';
 import type { PublicKey } from '../crypto/public-key.js';
 import { isObject, type Json, type JsonObject } from '../encoding/json.js';
+import { SECOND } from '../encoding/time.js';
 import { holderKey, timeClaim } from './claims.js';
 import { type Algorithms, isSignedBy, type Jws } from './jws.js';
 import { decodeProof, proofId, unbound } from './proof.js';

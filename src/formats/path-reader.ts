@@ -1,14 +1,14 @@
 // From a presented path to a verified one, by the stages that every format shares.
 import { attempt, eachHop, fail, Fault } from '../core/fault.js';
 import { subjectsOf } from '../core/grants/subjects.js';
-import { type Instant, SECOND } from '../core/inputs/instant.js';
 import { checkHolder } from '../core/inputs/keys.js';
-import { actingAs } from '../core/inputs/principal.js';
+import { onBehalfOf } from '../core/inputs/principal.js';
 import { Work } from '../core/limits.js';
 import type { AnyFormat, Chain, Hop, HttpRequest, Path, Proof, ProofContext } from '../core/path.js';
 import type { Domain, Policy } from '../core/policy.js';
 import type { EntryTypes } from '../core/rules/process-every-entry.js';
 import { detached, quote } from '../encoding/text.js';
+import { type Instant, SECOND } from '../encoding/time.js';
 import { type KnownLink, LinkCache } from './link-cache.js';
 import { checkPresented } from './presented-path.js';
 import { sha256 } from '../crypto/hash.js';
@@ -116,7 +116,7 @@ export class PathReader {
       const hop = hops[index] as Hop;
       const parent = links[index - 1];
       checkHolder(hop, domain, reservedKeys);
-      const { principal, claimed } = actingAs(hop, parent, domain.principal);
+      const { principal, claimed } = onBehalfOf(hop, parent, domain.principal);
       const link = {
         token: tokens[index] as string,
         hop,

@@ -1,12 +1,12 @@
 // draft-ietf-oauth-status-list: from the JWT that was fetched to the list that the core reads.
 import { inflateSync } from 'node:zlib';
 import { fail } from '../core/fault.js';
-import { type Duration, formatInstant, type Instant } from '../core/inputs/instant.js';
 import type { Limits } from '../core/limits.js';
 import type { StatusSource } from '../core/policy.js';
 import type { StatusList } from '../core/status.js';
 import { decodeBase64 } from '../encoding/base64.js';
 import { isObject, type Json } from '../encoding/json.js';
+import { type Duration, formatInstant, type Instant } from '../encoding/time.js';
 import { timeClaim } from './claims.js';
 import { decodeJws, OAUTH_ALGORITHMS, verifyJws } from './jws.js';
 

@@ -1,6 +1,5 @@
 import { InputError } from '../config/input-error.js';
 import { eachHop, fail } from '../core/fault.js';
-import { SECOND } from '../core/inputs/instant.js';
 import type { RoleKey } from '../core/inputs/keys.js';
 import { thumbprintUri } from '../core/inputs/principal.js';
 import { DEFAULT_LIMITS, Work } from '../core/limits.js';
@@ -10,6 +9,7 @@ import { checkEvaluable } from '../core/rules/process-every-entry.js';
 import { sha256 } from '../crypto/hash.js';
 import type { JsonObject } from '../encoding/json.js';
 import { quote } from '../encoding/text.js';
+import { SECOND } from '../encoding/time.js';
 import { identityOf, parseConstraint } from '../formats/agent-delegation/constraints.js';
 import type { PresentedPath } from '../formats/presented-path.js';
 import { importPublicHalf, type Jwk, type Signer, signerFor } from './keys.js';

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { InputError } from '../config/input-error.js';
-import { checkArguments, type PresentedCall } from '../core/inputs/call.js';
+import { checkArguments } from '../core/arguments.js';
+import type { PresentedCall } from '../core/inputs/call.js';
 import { DEFAULT_LIMITS } from '../core/limits.js';
 import type { HttpRequest } from '../core/path.js';
 import { sha256 } from '../crypto/hash.js';

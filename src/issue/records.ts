@@ -3,12 +3,12 @@ import { type Envelope, PAYLOAD_TYPE, PREDICATE_TYPE, signedBytesOf, STATEMENT_T
 import type { LedgerEntry } from '../core/grants/ledger.js';
 import type { Level } from '../core/grants/level.js';
 import { EVALUATOR, type GrantRecord, parseRecord } from '../core/grants/record.js';
-import { formatInstant, parseInstant } from '../core/inputs/instant.js';
 import type { Principal } from '../core/inputs/principal.js';
 import { SIGNER } from '../core/rules/role-separated-keys.js';
 import { sha256 } from '../crypto/hash.js';
 import { canonicalJson } from '../encoding/json-writer.js';
 import { escapeUnits, quote } from '../encoding/text.js';
+import { formatInstant, parseInstant } from '../encoding/time.js';
 import { type Jwk, signerFor } from './keys.js';
 import { issuing } from './signing.js';
 

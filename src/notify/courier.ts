@@ -1,8 +1,8 @@
 // Empties the outbox. A message is delivered at least once: it is deleted only after its receiver has said 2xx.
 import { setMaxListeners } from 'node:events';
 import { redactedArguments } from '../audit/redaction.js';
-import { type Instant, SECOND } from '../core/inputs/instant.js';
 import type { Policy } from '../core/policy.js';
+import { type Instant, SECOND } from '../encoding/time.js';
 import { readFrozen, readInstance } from '../store/instances.js';
 import { deleteNotice, dueNotices, postpone } from '../store/outbox.js';
 import type { Store } from '../store/store.js';

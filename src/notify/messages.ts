@@ -1,10 +1,10 @@
 // The two bodies that a notice can take. Their members are our own.
-import { formatInstant } from '../core/inputs/instant.js';
 import { named } from '../display/limits.js';
 import { describeClaim, describePrincipal } from '../display/words.js';
 import type { Json } from '../encoding/json.js';
 import { writeJson } from '../encoding/json-writer.js';
 import { escapeUnits, RIGHT_TO_LEFT, visible } from '../encoding/text.js';
+import { formatInstant } from '../encoding/time.js';
 import type { Summary } from '../store/instances.js';
 import type { Notice } from './notices.js';
 

@@ -1,8 +1,8 @@
 // Which audit records are news, and how they reach the outbox: in the transaction that writes them.
 import type { AuditRecord } from '../audit/record.js';
 import type { EVENTS, WebhookConfig } from '../config/webhooks.js';
-import type { Instant } from '../core/inputs/instant.js';
 import { rowsDeciding } from '../store/audit.js';
+import type { Instant } from '../encoding/time.js';
 import { insertNotices } from '../store/outbox.js';
 import type { Db } from '../store/tables.js';
 

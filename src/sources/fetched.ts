@@ -1,5 +1,5 @@
 import { asFault } from '../core/fault.js';
-import type { Duration, Instant } from '../core/inputs/instant.js';
+import type { Duration, Instant } from '../encoding/time.js';
 
 export interface Held<T> {
   readonly value: T;

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
-import type { Instant } from '../core/inputs/instant.js';
 import { type AuditRow, type Db, inChunks, indexed } from './tables.js';
+import type { Instant } from '../encoding/time.js';
 import { insertRows } from './prepared.js';
 import { readHead } from './head.js';
 

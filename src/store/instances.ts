@@ -1,7 +1,7 @@
 import type { Approver } from '../core/approvals/approvers.js';
 import { type CallKeys, type Frozen, type FrozenCall, frozenDigest } from '../core/approvals/frozen-call.js';
-import type { Instant } from '../core/inputs/instant.js';
 import { consumes, type Instance, type InstanceState, isOpen, type Outcome } from '../core/rules/consumption.js';
+import type { Instant } from '../encoding/time.js';
 import { prepared } from './prepared.js';
 import { StoreError } from './store-error.js';
 import { type Db, inChunks, indexed, type InstanceRow } from './tables.js';

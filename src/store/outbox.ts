@@ -1,5 +1,5 @@
 // Notifications that are still to be delivered.
-import type { Instant } from '../core/inputs/instant.js';
+import type { Instant } from '../encoding/time.js';
 import { type Db, inChunks, type OutboxRow } from './tables.js';
 
 export async function insertNotices(db: Db, rows: readonly OutboxRow[]): Promise<void> {

@@ -1,5 +1,5 @@
 // Passkeys, and the short-lived tickets by which people enrol and stay signed in.
-import type { Instant } from '../core/inputs/instant.js';
+import type { Instant } from '../encoding/time.js';
 import { type Db, indexed, type PasskeyRow, type TicketRow } from './tables.js';
 
 export interface Passkey {

@@ -1,6 +1,6 @@
 // Spent proofs and budget totals. Keys are digests, so that rows are small whatever names a token holds.
-import type { Instant } from '../core/inputs/instant.js';
 import { insertRows, prepared } from './prepared.js';
+import type { Instant } from '../encoding/time.js';
 import { type Db, inChunks, type Tables } from './tables.js';
 
 /** The proofs that one transaction spent. */

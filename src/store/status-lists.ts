@@ -1,6 +1,6 @@
-import { formatInstant } from '../core/inputs/instant.js';
-import { keepsMarks, type StatusList } from '../core/status.js';
+import { keepsStatuses, type StatusList } from '../core/status.js';
 import { sha256 } from '../crypto/hash.js';
+import { formatInstant } from '../encoding/time.js';
 import type { Store } from './store.js';
 import type { Db } from './tables.js';
 
@@ -20,7 +20,7 @@ export async function noteNewest(store: Store, name: string, list: StatusList, h
     const seen = `the list of ${formatInstant(noted.issued_at)}, which has been seen`;
     if (noted.issued_at > row.issued_at) throw new Error(`it is older than ${seen}`);
     if (noted.digest === row.digest) return false;
-    if (held && digestOf(held) === noted.digest && keepsMarks(list, held)) return true;
+    if (held && digestOf(held) === noted.digest && keepsStatuses(list, held)) return true;
     throw new Error(`it differs from ${seen}, and needs a later "iat"`);
   };
   if (!(await isNews(store.db))) return;

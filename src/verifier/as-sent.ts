@@ -1,5 +1,6 @@
+import { checkArguments, writeArguments } from '../core/arguments.js';
 import { attempt, Fault } from '../core/fault.js';
-import { checkArguments, type PresentedCall, writeArguments } from '../core/inputs/call.js';
+import type { PresentedCall } from '../core/inputs/call.js';
 import type { Policy } from '../core/policy.js';
 import { JsonText, jsonText } from '../encoding/json-parser.js';
 

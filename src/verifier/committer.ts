@@ -1,7 +1,7 @@
 // Group commit. Jobs that arrive together share one transaction, and nobody hears an answer before it is durable.
 import { type AuditPage, AuditWriter } from '../audit/writer.js';
-import type { Instant } from '../core/inputs/instant.js';
 import { enqueue } from '../notify/notices.js';
+import type { Instant } from '../encoding/time.js';
 import { probeHead, writeHead } from '../store/head.js';
 import type { Store } from '../store/store.js';
 import { ConstraintError, StoreError } from '../store/store-error.js';

@@ -1,8 +1,8 @@
 import { type Content, contentOf } from '../audit/kept.js';
 import { decisivePart } from '../audit/snapshot.js';
-import type { Instant } from '../core/inputs/instant.js';
 import type { Policy } from '../core/policy.js';
 import { canonicalJson } from '../encoding/json-writer.js';
+import type { Instant } from '../encoding/time.js';
 import type { Engine } from '../evaluator/engine.js';
 import type { Client } from './api.js';
 import type { LedgerMirror } from './ledger-mirror.js';

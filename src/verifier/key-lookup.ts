@@ -3,8 +3,8 @@ import { LRUCache } from 'lru-cache';
 import type { KeySet } from '../config/key-sets.js';
 import type { Reading } from '../core/decide.js';
 import { Fault } from '../core/fault.js';
-import { type Instant, SECOND } from '../core/inputs/instant.js';
 import { sha256 } from '../crypto/hash.js';
+import { type Instant, SECOND } from '../encoding/time.js';
 import type { Fetched } from '../sources/fetched.js';
 
 type Paths = Reading['paths'];

@@ -4,8 +4,9 @@ import type { GrantHistory } from '../core/grants/history.js';
 import { liftedAt } from '../core/grants/incidents.js';
 import type { VerifiedLedger } from '../core/grants/ledger.js';
 import type { Level } from '../core/grants/level.js';
-import { formatInstant } from '../core/inputs/instant.js';
+import { coordinateOf, grantsOfAgent, parseSubject } from '../core/grants/subjects.js';
 import type { Principal } from '../core/inputs/principal.js';
+import { formatInstant } from '../encoding/time.js';
 import { readHead } from '../store/head.js';
 import { entriesAbout, incidentEntries, incidentRows, subjectsFrom } from '../store/records.js';
 import type { Runner } from './runner.js';
@@ -57,11 +58,6 @@ export type ListedIncident = { readonly domain: string; readonly since: string }
 const time = (instant: number | undefined): string | undefined =>
   instant === undefined ? undefined : formatInstant(instant);
 
-export function coordinateOf(subject: string): Pick<ListedGrant, 'principal' | 'actionClass'> {
-  const [, agentId = '', skill = '', user = '', tier = '', actionClass = ''] = JSON.parse(subject) as string[];
-  return { principal: { agentId, skill, user, tier }, actionClass };
-}
-
 /** The verified ledger of these subjects, for each domain. */
 export async function ledgersAbout(
   { store: { db }, deployment }: Runner,
@@ -105,7 +101,7 @@ export async function* listGrants(runner: Runner, filter: GrantFilter): AsyncGen
   };
   for await (const subjects of subjectsFrom(
     runner.store.db,
-    `["grant",${filter.agent === undefined ? '' : `${JSON.stringify(filter.agent)},`}`,
+    grantsOfAgent(filter.agent),
     filter.page?.after,
     filter.page?.size,
   )) {
@@ -146,7 +142,7 @@ export async function listIncidents(runner: Runner, filter: GrantFilter): Promis
       const records = ledger.incidents(subject) ?? [];
       const isLifted = liftedAt(records, runner.now());
       for (const record of records) {
-        const [kind = '', first, second] = (JSON.parse(subject) as (string | null)[]).map((name) => name ?? undefined);
+        const [kind = '', first, second] = parseSubject(subject);
         const since = formatInstant(record.ts);
         if (record.type === 'revocation' && (filter.agent ?? filter.user) === undefined)
           listed.push({ type: 'revocation', domain, since, kind, name: first ?? '' });

@@ -2,15 +2,16 @@
 import { attempt, Fault } from '../core/fault.js';
 import type { LedgerEntry } from '../core/grants/ledger.js';
 import type { Level } from '../core/grants/level.js';
-import { formatInstant, type Instant } from '../core/inputs/instant.js';
+import { coordinateOf } from '../core/grants/subjects.js';
 import type { RoleKey } from '../core/inputs/keys.js';
 import type { Principal } from '../core/inputs/principal.js';
 import type { Domain } from '../core/policy.js';
 import { verifyRecord } from '../core/rules/role-separated-keys.js';
+import { formatInstant, type Instant } from '../encoding/time.js';
 import { readHead } from '../store/head.js';
 import { entryOf, rowPages } from '../store/records.js';
 import { resigning } from './jobs/repair.js';
-import { coordinateOf, ledgersAbout } from './ledger-listing.js';
+import { ledgersAbout } from './ledger-listing.js';
 import type { Runner } from './runner.js';
 
 /** A record that is ready to be signed. */

@@ -1,7 +1,7 @@
 // Recently spent proofs, in memory. A row for each would dirty a page of its own, which costs as much as checking its
 // signature. So a transaction writes its proofs as one row at the end of a log, and every replica follows that log.
-import { type Instant, SECOND } from '../core/inputs/instant.js';
 import { bundlesAfter, type ProofBundle } from '../store/spending.js';
+import { type Instant, SECOND } from '../encoding/time.js';
 import type { Db, HeadRow } from '../store/tables.js';
 
 /** About 60 MB. */

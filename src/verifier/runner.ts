@@ -1,8 +1,8 @@
 // Runs jobs under whichever configuration and keys are true when they commit.
 import { loadWebAuthn } from '../approvers/webauthn.js';
 import { InputError } from '../config/input-error.js';
-import type { Instant } from '../core/inputs/instant.js';
 import { quote } from '../encoding/text.js';
+import type { Instant } from '../encoding/time.js';
 import type { Engine } from '../evaluator/engine.js';
 import { Courier } from '../notify/courier.js';
 import { endpointsOf } from '../notify/endpoint.js';

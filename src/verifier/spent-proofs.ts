@@ -1,8 +1,8 @@
 // The proofs of one transaction: which were spent before, and which it spends.
-import type { Duration, Instant } from '../core/inputs/instant.js';
 import type { Proof } from '../core/path.js';
-import { proofKey } from '../core/state.js';
 import { sha256 } from '../crypto/hash.js';
+import { proofKey } from '../core/proofs.js';
+import type { Duration, Instant } from '../encoding/time.js';
 import { BUNDLED_LENGTH, insertBundle, insertProofs, spentAmong } from '../store/spending.js';
 import type { Db, HeadRow } from '../store/tables.js';
 import type { ProofMirror } from './proof-mirror.js';

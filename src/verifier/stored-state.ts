@@ -2,13 +2,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { budgetKey, type Debit } from '../core/budgets.js';
 import type { Ledger } from '../core/grants/ledger.js';
-import type { Instant } from '../core/inputs/instant.js';
 import type { Needs } from '../core/needs.js';
 import type { Chain, Proof } from '../core/path.js';
 import type { State } from '../core/state.js';
 import type { StatusList } from '../core/status.js';
 import { sha256 } from '../crypto/hash.js';
 import { Decimal } from '../encoding/decimal.js';
+import type { Instant } from '../encoding/time.js';
 import { openCounts } from '../store/instances.js';
 import { totalsAmong, writeTotals } from '../store/spending.js';
 import type { Db } from '../store/tables.js';

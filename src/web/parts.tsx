@@ -1,10 +1,10 @@
 // The small pieces that every page uses.
 import type { ComponentChildren, JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { Instant } from '../core/inputs/instant.js';
 import { toneOf } from '../display/tone.js';
 import { span } from '../display/words.js';
 import { visible } from '../encoding/text.js';
+import type { Instant } from '../encoding/time.js';
 import { address, go, Link, type Query } from './router.js';
 import type { Asked } from './server.js';
 

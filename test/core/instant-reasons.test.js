@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { formatInstant, parseInstant } from '../../src/core/inputs/instant.js';
 import { NOW, path } from '../support/world.js';
+import { formatInstant, parseInstant } from '../../src/encoding/time.js';
 import { reasonFor } from './reasons.js';
 
 test.each([

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { formatInstant, parseInstant } from '../../src/core/inputs/instant.js';
 import { bootstrap, CHAINS, complaint, FORMATS, levelOf, step } from '../support/scenes.js';
+import { formatInstant, parseInstant } from '../../src/encoding/time.js';
 import { at, config, judge, NOW, outcome, path } from '../support/world.js';
 
 describe('reading an instant', () => {

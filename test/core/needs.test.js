@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { examine } from '../../src/core/decide.js';
-import { listNeeds, proofsToSpend } from '../../src/core/needs.js';
+import { listNeeds } from '../../src/core/needs.js';
 import { Engine } from '../../src/evaluator/engine.js';
+import { proofsToSpend } from '../../src/core/proofs.js';
 import { call, config, NOW, path, REQUEST, tokens } from '../support/world.js';
 
 function spent(paths) {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { attempt } from '../../src/core/fault.js';
-import { actingAs, DEFAULT_SOURCES } from '../../src/core/inputs/principal.js';
+import { onBehalfOf, DEFAULT_SOURCES } from '../../src/core/inputs/principal.js';
 import { config, path } from '../support/world.js';
 import { hold } from './approvals/steps.js';
 import { reasonFor } from './reasons.js';
@@ -34,12 +34,12 @@ test('a missing attribute is named with its claim', () => {
 });
 
 test("a registered format's hop with neither a name nor a key is nobody", () => {
-  const root = actingAs(
+  const root = onBehalfOf(
     { signedBy: 'issuer', claims: { client_id: 'a', skill: 's', sub: 'u', tier: 't' } },
     undefined,
     DEFAULT_SOURCES,
   );
-  expect(attempt(() => actingAs({ signedBy: 'holder', claims: {} }, root, DEFAULT_SOURCES))).toMatchObject({
+  expect(attempt(() => onBehalfOf({ signedBy: 'holder', claims: {} }, root, DEFAULT_SOURCES))).toMatchObject({
     code: 'principal_missing',
     message: 'the hop has no name',
   });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { checkStatus, keepsMarks } from '../../src/core/status.js';
+import { checkStatus, keepsStatuses } from '../../src/core/status.js';
 import { STATUS_URI, statusAt, statusList, withStatus } from '../support/scenes.js';
 import { path } from '../support/world.js';
 import { reasonFor } from './reasons.js';
@@ -35,5 +35,5 @@ test.each([
   ['another width', 2, [0b01, 0b10], false],
 ])('whether a list with %s keeps the marks of the one before', (_, bits, bytes, expected) => {
   const before = { bits: 1, bytes: Uint8Array.of(0b01, 0b10) };
-  expect(keepsMarks({ bits, bytes: Uint8Array.from(bytes) }, before)).toBe(expected);
+  expect(keepsStatuses({ bits, bytes: Uint8Array.from(bytes) }, before)).toBe(expected);
 });

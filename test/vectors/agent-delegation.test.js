@@ -1,8 +1,9 @@
 import { createHmac } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
 import { attempt, fail, Fault } from '../../src/core/fault.js';
-import { checkLifetimes, fromSeconds } from '../../src/core/inputs/instant.js';
+import { checkLifetimes } from '../../src/core/inputs/instant.js';
 import { Engine } from '../../src/evaluator/engine.js';
+import { fromSeconds } from '../../src/encoding/time.js';
 import { agentDelegation } from '../../src/formats/agent-delegation/format.js';
 import { PathReader } from '../../src/formats/path-reader.js';
 import { createEvaluator } from '../../src/index.js';

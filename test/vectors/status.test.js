@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { attempt, Fault } from '../../src/core/fault.js';
-import { checkLifetimes, fromSeconds } from '../../src/core/inputs/instant.js';
+import { checkLifetimes } from '../../src/core/inputs/instant.js';
 import { checkStatus, requireStatusLists } from '../../src/core/status.js';
+import { fromSeconds } from '../../src/encoding/time.js';
 import { Engine } from '../../src/evaluator/engine.js';
 import { SuppliedState } from '../../src/evaluator/supplied-state.js';
 import { PINNED, vectorJson } from '../support/vectors.js';

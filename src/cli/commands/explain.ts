@@ -3,7 +3,6 @@ import type { Explanation } from '../../audit/explanation.js';
 import { type AuditRecord, recordOf } from '../../audit/record.js';
 import { replay as replayRecord } from '../../audit/replay.js';
 import { InputError } from '../../config/input-error.js';
-import { parseInstant } from '../../core/inputs/instant.js';
 import { indentJson } from '../../display/arguments.js';
 import { named } from '../../display/limits.js';
 import { writeJson } from '../../encoding/json-writer.js';
@@ -12,6 +11,7 @@ import { Declined } from '../declined.js';
 import { drained, type Line, note, print, printJson } from '../terminal.js';
 import { decisionSpan, field, reasonLines, verdictTree } from '../tree.js';
 import { type StoreOptions, withVerifier } from '../with-verifier.js';
+import { parseInstant } from '../../encoding/time.js';
 
 function explanation(record: AuditRecord, { facts, arguments: args, paths }: Explanation): Line[] {
   const { decision, kind, capability, at, reason } = record;

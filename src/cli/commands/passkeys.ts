@@ -1,9 +1,9 @@
 // `passkeys enrol`, `list` and `remove`.
 import { InputError } from '../../config/input-error.js';
-import { formatInstant, SECOND } from '../../core/inputs/instant.js';
 import { named } from '../../display/limits.js';
 import { count, describeEnd } from '../../display/words.js';
 import { quote } from '../../encoding/text.js';
+import { formatInstant, SECOND } from '../../encoding/time.js';
 import { consoleUrl, passkeyTrouble } from '../../wire/console-address.js';
 import { Declined } from '../declined.js';
 import { table } from '../table.js';

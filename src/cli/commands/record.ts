@@ -3,11 +3,11 @@ import { checked, InputError } from '../../config/input-error.js';
 import type { LedgerEntry, VerifiedLedger } from '../../core/grants/ledger.js';
 import { GRANT_TYPES } from '../../core/grants/record.js';
 import { grantSubject } from '../../core/grants/subjects.js';
-import { formatInstant, type Instant } from '../../core/inputs/instant.js';
 import type { Domain, Policy } from '../../core/policy.js';
 import { verifyRecord } from '../../core/rules/role-separated-keys.js';
 import { sha256 } from '../../crypto/hash.js';
 import { quote } from '../../encoding/text.js';
+import { formatInstant, type Instant } from '../../encoding/time.js';
 import { instant as instantShape } from '../../evaluator/shapes.js';
 import { verifyLedgers } from '../../evaluator/supplied-state.js';
 import { loadConfig } from '../../files/config-file.js';
@@ -50,7 +50,7 @@ export async function record(type: RecordDraft['recordType'], options: Options):
   const sign = (ledger: VerifiedLedger | undefined): LedgerEntry => {
     const draft = { ...draftOf(type, options, ledger), ts: formatInstant(at) };
     const entry = signRecord({ domain: domain.issuer, key: readKey(options.key), record: draft });
-    issuing('the record would be refused', () => verifyRecord(entry.record, entry.envelope, domain.keys, true));
+    issuing('the record would be refused', () => verifyRecord(entry.record, entry.envelope, domain.keys, 'new'));
     return entry;
   };
 

@@ -1,10 +1,10 @@
 // `store migrate`, `move`, `backup` and `restored`.
 import { InputError } from '../../config/input-error.js';
-import { formatInstant, SECOND } from '../../core/inputs/instant.js';
 import { count } from '../../display/words.js';
 import { Declined } from '../declined.js';
 import { print } from '../terminal.js';
 import { operator, type StoreOptions, withVerifier } from '../with-verifier.js';
+import { formatInstant, SECOND } from '../../encoding/time.js';
 
 export async function migrate(options: StoreOptions): Promise<void> {
   const { name, version } = await withVerifier(options, ({ store }) => Promise.resolve(store), { create: true });

@@ -1,9 +1,9 @@
 import type { PublicKey } from '../../crypto/public-key.js';
 import { quote } from '../../encoding/text.js';
 import { fail } from '../fault.js';
-import type { Instant } from '../inputs/instant.js';
 import type { Policy } from '../policy.js';
 import type { Verb } from '../rules/consumption.js';
+import type { Instant } from '../../encoding/time.js';
 import type { FrozenCall } from './frozen-call.js';
 import type { KeyState } from '../inputs/keys.js';
 

@@ -1,6 +1,7 @@
+import { checkArguments } from '../arguments.js';
 import { sameJson } from '../../encoding/json.js';
 import { attempt, Fault } from '../fault.js';
-import { checkArguments, type PresentedCall } from '../inputs/call.js';
+import type { PresentedCall } from '../inputs/call.js';
 import { DEFAULT_LIMITS } from '../limits.js';
 import type { FrozenCall } from './frozen-call.js';
 

@@ -2,10 +2,11 @@
 // type, under a canonicalization or mapping profile pinned by the relying party."
 import type { ActionType } from '../../caid/action-type.js';
 import { compareMapped, mapAction, type Mapped, type MappingProfile } from '../../caid/mapping.js';
+import { checkArguments } from '../arguments.js';
 import { type Json, sameJson } from '../../encoding/json.js';
 import { quote } from '../../encoding/text.js';
 import { fail } from '../fault.js';
-import { type Call, checkArguments, checkCall, type PresentedCall } from '../inputs/call.js';
+import { type Call, checkCall, type PresentedCall } from '../inputs/call.js';
 import { samePrincipal } from '../inputs/principal.js';
 import type { Policy } from '../policy.js';
 

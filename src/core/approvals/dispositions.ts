@@ -1,6 +1,6 @@
 // Which dispositions an instance takes, given what has happened around it since the hold.
 import { attempt, fail, Fault } from '../fault.js';
-import type { Instant } from '../inputs/instant.js';
+import type { Instant } from '../../encoding/time.js';
 import {
   type Event,
   type Instance,

@@ -4,9 +4,9 @@ import { type Authority, authorityDigest, authorityOf } from '../authority.js';
 import type { Ledger } from '../grants/ledger.js';
 import type { HopSubjects } from '../grants/subjects.js';
 import type { Call } from '../inputs/call.js';
-import type { Duration, Instant } from '../inputs/instant.js';
 import type { Principal } from '../inputs/principal.js';
 import type { Chain } from '../path.js';
+import type { Duration, Instant } from '../../encoding/time.js';
 import { materialOf } from './comparison.js';
 import { type Marks, marksOn } from './marks.js';
 import type { StatusReference } from '../status.js';
@@ -100,5 +100,3 @@ export function callKeys(call: Call, chain: Chain): CallKeys {
     alike: sha256(JSON.stringify([material, chain.domain.issuer, chain.leaf.principal.user])),
   };
 }
-
-export { rootKey } from '../grants/subjects.js';

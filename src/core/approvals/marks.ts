@@ -4,11 +4,11 @@ import type { GrantHistory } from '../grants/history.js';
 import { ceilingsOn, isRevoked } from '../grants/incidents.js';
 import type { Ledger } from '../grants/ledger.js';
 import { grantSubject } from '../grants/subjects.js';
-import type { Duration, Instant } from '../inputs/instant.js';
 import type { FrozenCall } from './frozen-call.js';
 import type { Policy, StatusSource } from '../policy.js';
 import type { State } from '../state.js';
 import { checkStatus, requireStatusLists } from '../status.js';
+import type { Duration, Instant } from '../../encoding/time.js';
 
 export interface Marks {
   /** The type and time of the grant's last fall, and how many it has had. */

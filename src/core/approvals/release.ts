@@ -37,8 +37,8 @@ export type ReleaseDecision = Decision | Authorized<'closed'>;
 /** `examination` is of the stored call, so that is what the constraints were checked on. */
 export function decideRelease(examination: Examination, release: Release, state: State): ReleaseDecision {
   const { frozen } = release;
-  const candidates = examination.candidates.map((path) => underFrozenAuthority(path, release));
-  const made = decide({ inputs: examination.inputs, candidates }, state);
+  const examined = examination.examined.map((path) => underFrozenAuthority(path, release));
+  const made = decide({ inputs: examination.inputs, examined }, state);
   if (isRefusal(made)) return made;
 
   const { used, verdicts } = made;

@@ -1,6 +1,6 @@
 import { fail, Fault } from '../fault.js';
-import { type Duration, formatInstant, type Instant } from '../inputs/instant.js';
 import { type Level, lowest } from './level.js';
+import { type Duration, formatInstant, type Instant } from '../../encoding/time.js';
 import type { GrantRecord } from './record.js';
 
 /** The event before which everything derived from a grant is dead. */

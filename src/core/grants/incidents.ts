@@ -1,6 +1,6 @@
 // Revocations, ceilings and lifts. Like any record that lowers authority, the first two apply early by the skew.
-import type { Duration, Instant } from '../inputs/instant.js';
 import type { Incident, Ledger } from './ledger.js';
+import type { Duration, Instant } from '../../encoding/time.js';
 import type { Ceiling } from './record.js';
 import type { HopSubjects } from './subjects.js';
 

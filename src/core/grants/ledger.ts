@@ -1,7 +1,7 @@
 import { attempt, fail, Fault } from '../fault.js';
-import { type Duration, formatInstant, type Instant } from '../inputs/instant.js';
 import type { RoleKey } from '../inputs/keys.js';
 import { verifyRecord } from '../rules/role-separated-keys.js';
+import { type Duration, formatInstant, type Instant } from '../../encoding/time.js';
 import { GrantHistory } from './history.js';
 import { claimedGrant, type GrantRecord, type LedgerRecord } from './record.js';
 import { coordinateOf, isGrantSubject } from './subjects.js';
@@ -75,7 +75,7 @@ export class VerifiedLedger implements Ledger {
 
   /** Checks a record that is offered as the next on its subject. One that fails changes nothing. */
   admit({ record: text, envelope }: LedgerEntry, instant: Instant, skew: Duration): LedgerRecord {
-    const record = verifyRecord(text, envelope, this.keys, true);
+    const record = verifyRecord(text, envelope, this.keys, 'new');
     this.checkNext(record, instant, skew);
     return record;
   }

@@ -1,8 +1,8 @@
 // "A derived grant does not outlive or out-rank the grant it derives from."
 import { quote } from '../../encoding/text.js';
 import { eachHop, fail, Fault } from '../fault.js';
-import { type Duration, formatInstant, type Instant } from '../inputs/instant.js';
 import type { Chain, Link } from '../path.js';
+import { type Duration, formatInstant, type Instant } from '../../encoding/time.js';
 import type { Fall } from './history.js';
 import { ceilingsOn, isRevoked } from './incidents.js';
 import type { Ledger } from './ledger.js';

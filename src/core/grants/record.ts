@@ -5,8 +5,8 @@ import { isObject } from '../../encoding/json.js';
 import { JsonError, jsonText } from '../../encoding/json-parser.js';
 import { visible } from '../../encoding/text.js';
 import { fail } from '../fault.js';
-import { type Instant, parseInstant } from '../inputs/instant.js';
 import { type Level, LEVELS, rankOf } from './level.js';
+import { type Instant, parseInstant } from '../../encoding/time.js';
 import { ceilingSubject, grantSubject, revocationSubject } from './subjects.js';
 
 export const GRANT_TYPES = ['bootstrap', 'promotion', 'tightening', 'reattestation', 'demotion', 'lapse'] as const;

@@ -46,5 +46,3 @@ export function checkCall(presented: PresentedCall, policy: Policy): Call {
   const text = presented.arguments instanceof JsonText ? presented.arguments.text : undefined;
   return { capability, arguments: value, text, recipient, principal, domain, action, fields, exact, unmet };
 }
-
-export { checkArguments, writeArguments } from '../arguments.js';

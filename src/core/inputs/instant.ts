@@ -3,8 +3,6 @@ import { type Duration, formatInstant, type Instant, SECOND } from '../../encodi
 import { eachHop, fail } from '../fault.js';
 import type { Hop, Proof } from '../path.js';
 
-export { type Duration, formatInstant, fromSeconds, type Instant, parseInstant, SECOND } from '../../encoding/time.js';
-
 /** Authority ends at its end. Skew forgives an issuer whose clock runs ahead, and extends nothing. */
 export function checkLifetimes(hops: readonly Hop[], instant: Instant, skew: Duration): void {
   eachHop(0, hops.length, (index) => {

@@ -41,7 +41,7 @@ export function endsIn({ domain, leaf }: Chain, owner: Owner): boolean {
   return domain.issuer === owner.domain && samePrincipal(leaf.principal, owner.principal);
 }
 
-export interface Acting {
+export interface OnBehalfOf {
   readonly principal: Principal;
   /** The attributes that only a holder vouches for. */
   readonly claimed: readonly Attribute[];
@@ -50,7 +50,7 @@ export interface Acting {
 type Conveying = Pick<Hop, 'claims' | 'signedBy' | 'holder'>;
 
 /** Whom a hop acts as. An issuer must state all four attributes; a holder inherits what it omits. */
-export function actingAs(hop: Conveying, parent: Acting | undefined, sources: PrincipalSources): Acting {
+export function onBehalfOf(hop: Conveying, parent: OnBehalfOf | undefined, sources: PrincipalSources): OnBehalfOf {
   const delegator = hop.signedBy === 'holder' ? parent : undefined;
   // Frozen, because results hand out this very object while the cache keeps it.
   const principal = Object.freeze({
@@ -71,7 +71,7 @@ export function actingAs(hop: Conveying, parent: Acting | undefined, sources: Pr
   return { principal, claimed };
 }
 
-function conveyed(attribute: Attribute, hop: Conveying, sources: PrincipalSources, delegator?: Acting): string {
+function conveyed(attribute: Attribute, hop: Conveying, sources: PrincipalSources, delegator?: OnBehalfOf): string {
   const source = sources[attribute];
   if ('value' in source) return source.value;
   const value = resolve(hop.claims, source.claim);

@@ -1,7 +1,7 @@
 // "An approval MUST be consumed only by release or rejection of the frozen call it binds. [...] Each authorization
 // instance has at most one consumption event." These transitions are pure; the store enforces that one event again.
 import { fail } from '../fault.js';
-import type { Instant } from '../inputs/instant.js';
+import type { Instant } from '../../encoding/time.js';
 
 export const OUTCOMES = ['executed', 'failed', 'indeterminate'] as const;
 export type Outcome = (typeof OUTCOMES)[number];

@@ -7,13 +7,14 @@ import { attempt, fail, Fault } from '../fault.js';
 import { type Level, rankOf } from '../grants/level.js';
 import { pathLevel } from '../grants/path-level.js';
 import type { Call } from '../inputs/call.js';
-import { checkLifetimes, checkProofAge, type Instant } from '../inputs/instant.js';
+import { checkLifetimes, checkProofAge } from '../inputs/instant.js';
 import { endsIn, samePrincipal } from '../inputs/principal.js';
 import { Work } from '../limits.js';
 import type { Hop, Path, Proof } from '../path.js';
 import type { Policy } from '../policy.js';
 import type { State } from '../state.js';
 import { checkStatus, requireStatusLists } from '../status.js';
+import type { Instant } from '../../encoding/time.js';
 import { checkEvaluable } from './process-every-entry.js';
 
 export interface Inputs {

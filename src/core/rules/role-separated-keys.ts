@@ -20,13 +20,18 @@ export const SIGNER: Readonly<Record<RecordType, Role>> = {
 };
 
 /** Verifies a record over its exact text, under the role that its type selects. */
-export function verifyRecord(text: string, envelope: unknown, keys: readonly RoleKey[], isNew = false): LedgerRecord {
+export function verifyRecord(
+  text: string,
+  envelope: unknown,
+  keys: readonly RoleKey[],
+  age: 'stored' | 'new' = 'stored',
+): LedgerRecord {
   const { kid, signedBytes, signatures } = openEnvelope(envelope, text);
   const record = parseRecord(text);
   const role = SIGNER[record.type];
   const signer = keys.find((key) => key.kid === kid && key.signs.includes('records'));
   if (!signer) fail('record_invalid', `no key ${quote(kid)} signs records for this domain`);
-  if (signer.state === 'withdrawn' || (isNew && signer.state === 'retired'))
+  if (signer.state === 'withdrawn' || (age === 'new' && signer.state === 'retired'))
     fail('record_invalid', `the key ${quote(kid)} is ${signer.state}`);
   if (signer.role !== role) {
     fail('record_invalid', `a ${record.type} needs an ${role} key, and ${quote(kid)} is an ${signer.role} key`);

@@ -1,6 +1,5 @@
 // draft-niyikiza-oauth-attenuating-agent-tokens-02. An issuer key signs the root, and each holder signs its child.
 import { eachHop, fail } from '../../core/fault.js';
-import { fromSeconds, SECOND } from '../../core/inputs/instant.js';
 import { tokenKeys } from '../../core/inputs/keys.js';
 import { thumbprintUri } from '../../core/inputs/principal.js';
 import type { DecodeContext, Format, Hop, LinkRule, Proof, ProofContext } from '../../core/path.js';
@@ -8,6 +7,7 @@ import { processOnlyEntry } from '../../core/rules/process-every-entry.js';
 import { sha256 } from '../../crypto/hash.js';
 import type { PublicKey } from '../../crypto/public-key.js';
 import { isObject, type Json, NumberText, sameJson } from '../../encoding/json.js';
+import { fromSeconds, SECOND } from '../../encoding/time.js';
 import {
   audienceClaim,
   holderKey,

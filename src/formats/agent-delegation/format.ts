@@ -1,11 +1,11 @@
 // draft-asor-wimse-agent-delegation-chain, -02 to -04. An issuer key signs every hop.
 import { fail } from '../../core/fault.js';
-import { fromSeconds } from '../../core/inputs/instant.js';
 import { tokenKeys } from '../../core/inputs/keys.js';
 import type { DecodeContext, Format, LinkRule } from '../../core/path.js';
 import { processOnlyEntry } from '../../core/rules/process-every-entry.js';
 import { sha256 } from '../../crypto/hash.js';
 import { quote } from '../../encoding/text.js';
+import { fromSeconds } from '../../encoding/time.js';
 import { audienceClaim, integerClaim, namesAny, statusClaim, textClaim, thumbprintClaim } from '../claims.js';
 import { type DpopBound, proveDpop } from '../dpop.js';
 import { CHAIN_ALGORITHMS, decodeJws, type Jws, verifyJws } from '../jws.js';

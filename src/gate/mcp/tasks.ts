@@ -1,6 +1,6 @@
 // A hold as a task, for a modern client that declares tasks. The task's id is the hold's.
-import { formatInstant } from '../../core/inputs/instant.js';
 import { resolve } from '../../encoding/pointer.js';
+import { formatInstant } from '../../encoding/time.js';
 import type { StatefulVerifier } from '../../verifier/verifier.js';
 import { DECISION_META } from '../../wire/names.js';
 import type { Enforced } from '../enforcer.js';

@@ -76,7 +76,7 @@ export class LedgerFace {
   ): Promise<Appended | 'unsigned' | 'known'> {
     const { store, deployment } = this.runner;
     const domain = [...deployment.policy.domains.values()].find(({ keys }) => {
-      const verified = attempt(() => verifyRecord(record, envelope, keys, true));
+      const verified = attempt(() => verifyRecord(record, envelope, keys, 'new'));
       return !(verified instanceof Fault) && !isGrantSubject(verified.subject);
     })?.issuer;
     if (domain === undefined) return 'unsigned';

@@ -1,8 +1,8 @@
 // The store as a whole: moving it, backing it up, and making a restored one safe.
 import { verifyLog } from '../../audit/verify.js';
 import { InputError } from '../../config/input-error.js';
-import type { Duration } from '../../core/inputs/instant.js';
 import { backUp } from '../../store/backup.js';
+import type { Duration } from '../../encoding/time.js';
 import { STORE_VERSION } from '../../store/migrations.js';
 import { moveStore } from '../../store/move.js';
 import { Store } from '../../store/store.js';

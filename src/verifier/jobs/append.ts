@@ -28,7 +28,7 @@ interface Offered {
 
 function offered({ domain, record: text, envelope }: LedgerEntry, { policy }: Deployment): Offered {
   const { keys } = policy.domains.get(domain) ?? fail('record_invalid', `${quote(domain)} is not a configured domain`);
-  const record = verifyRecord(text, envelope, keys, true);
+  const record = verifyRecord(text, envelope, keys, 'new');
   if (Buffer.byteLength(record.subject) > SUBJECT_BYTES)
     fail('record_invalid', `its names are longer than ${SUBJECT_BYTES} bytes in all`);
   return { entry: { domain, record: text, envelope: JSON.parse(envelopeText(envelope)) }, record };

@@ -2,14 +2,16 @@
 import type { Content } from '../../audit/kept.js';
 import { ON_ARGUMENTS } from '../../audit/on-arguments.js';
 import type { AuditEvent } from '../../audit/record.js';
-import { type FrozenCall, rootKey } from '../../core/approvals/frozen-call.js';
+import type { FrozenCall } from '../../core/approvals/frozen-call.js';
 import type { ReleaseDecision } from '../../core/approvals/release.js';
-import { type Examination, examine, type Reading } from '../../core/decide.js';
+import { type Examination, examine, isRefusal, type Reading } from '../../core/decide.js';
 import { Fault } from '../../core/fault.js';
-import { formatInstant } from '../../core/inputs/instant.js';
-import { listNeeds, proofsToSpend } from '../../core/needs.js';
+import { rootKey } from '../../core/grants/subjects.js';
+import { listNeeds } from '../../core/needs.js';
 import type { Path } from '../../core/path.js';
-import { proofKey, type State } from '../../core/state.js';
+import { proofKey, proofsToSpend } from '../../core/proofs.js';
+import type { State } from '../../core/state.js';
+import { formatInstant } from '../../encoding/time.js';
 import { reasonOf, verdictOf } from '../../evaluator/result.js';
 import type { StoredInstance } from '../../store/instances.js';
 import type { Hold } from '../answers.js';
@@ -32,8 +34,7 @@ export function examineIn(batch: Batch, request: ReadRequest, reading = request.
   const examination = examine(reading, instant, deployment.policy);
   listNeeds(examination, state.needs);
   for (const proof of proofsToSpend(reading)) state.proofs.want(proof);
-  for (const candidate of examination.candidates)
-    if (!(candidate instanceof Fault)) state.open.want(rootKey(candidate.path));
+  for (const each of examination.examined) if (!(each instanceof Fault)) state.open.want(rootKey(each.path));
   return { batch, request, examination };
 }
 
@@ -54,7 +55,7 @@ export function recordDecision(examined: Examined, made: ReleaseDecision, facts:
   const { passage, reading } = request;
   const contents = [batch.deployment.snapshot, ...request.contents];
   const reference = batch.audit.add(eventOf(examined, made, facts, frozen, contents), contents);
-  if (!('used' in made)) {
+  if (isRefusal(made)) {
     if (passage) {
       passage.evident = facts.kind === 'call' && made.class === 'evident';
       passage.recognised = hasGoodTokens(examined.examination, reading);
@@ -77,7 +78,7 @@ function eventOf(
 ): AuditEvent {
   const { client, reading, kept } = request;
   const { deployment, head, state } = batch;
-  const used = 'used' in made ? made.used : undefined;
+  const used = !isRefusal(made) ? made.used : undefined;
   // A refusal is filed under the first principal whose tokens verified, so that a search finds it.
   const path = used?.path ?? reading.paths.find((read): read is Path => !(read instanceof Fault));
   const rootAgent = path?.links[0]?.principal.agentId;
@@ -110,11 +111,10 @@ function eventOf(
 }
 
 /** A path's tokens are examined before the call's arguments are, so one that got that far has good ones. */
-function hasGoodTokens({ inputs, candidates }: Examination, { paths }: Reading): boolean {
+function hasGoodTokens({ inputs, examined }: Examination, { paths }: Reading): boolean {
   if (inputs instanceof Fault) return false;
-  return candidates.some(
-    (candidate, index) =>
-      !(candidate instanceof Fault) || (candidate !== paths[index] && ON_ARGUMENTS.includes(candidate.code)),
+  return examined.some(
+    (each, index) => !(each instanceof Fault) || (each !== paths[index] && ON_ARGUMENTS.includes(each.code)),
   );
 }
 

@@ -2,8 +2,8 @@
 import { Fault } from '../../core/fault.js';
 import { recordOf } from '../../audit/record.js';
 import { entitled } from '../../core/approvals/approvers.js';
-import { formatInstant, type Instant } from '../../core/inputs/instant.js';
 import { aged, isOpen, VERBS } from '../../core/rules/consumption.js';
+import { formatInstant, type Instant } from '../../encoding/time.js';
 import { rowsDeciding } from '../../store/audit.js';
 import {
   earlierInstances,

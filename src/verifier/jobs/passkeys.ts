@@ -2,7 +2,6 @@
 import { entriesOf, type Asserted } from '../../approvers/signatures.js';
 import { passkeyFacts } from '../../audit/passkeys.js';
 import { fail, type Fault, onlyFaults } from '../../core/fault.js';
-import { type Duration, SECOND } from '../../core/inputs/instant.js';
 import {
   countUse,
   deleteInvitations,
@@ -16,6 +15,7 @@ import {
   readTicket,
   type Ticket,
 } from '../../store/passkeys.js';
+import { type Duration, SECOND } from '../../encoding/time.js';
 import type { Batch, Job } from '../committer.js';
 import type { Deployment } from '../deployment.js';
 import { spendSigned } from './dispositions.js';

@@ -2,10 +2,10 @@
 import { unknownInstance } from '../../core/approvals/by-id.js';
 import type { Frozen } from '../../core/approvals/frozen-call.js';
 import { decideRelease } from '../../core/approvals/release.js';
-import { decide } from '../../core/decide.js';
+import { decide, isRefusal } from '../../core/decide.js';
 import { Fault } from '../../core/fault.js';
-import type { Instant } from '../../core/inputs/instant.js';
 import { transition } from '../../core/rules/consumption.js';
+import type { Instant } from '../../encoding/time.js';
 import { readRelease, type ReleaseRequest, strangerTo } from '../../evaluator/release-reading.js';
 import { isId } from '../../store/ids.js';
 import { readFrozen, readResult, type StoredInstance, type Summary, updateInstance } from '../../store/instances.js';
@@ -90,13 +90,13 @@ export async function release(
       capability: frozen.call.capability,
       state: instance.state,
       frozen: frozen.digest,
-      ...('used' in made || made.fault === unapproved ? { signed: instance.approval ?? undefined } : {}),
+      ...(!isRefusal(made) || made.fault === unapproved ? { signed: instance.approval ?? undefined } : {}),
       approvedBy: made.decision === 'allow' ? (approver as string) : undefined,
     },
     frozen.call,
   );
 
-  if (!('used' in made)) return notAllowed(made.decision, reference);
+  if (isRefusal(made)) return notAllowed(made.decision, reference);
   if (made.decision === 'hold') return holdAnswer(instance, reference);
   if (made.decision === 'closed') {
     const { state: closed, outcome } = instance;

@@ -20,7 +20,7 @@ export function resigning(
   by: string,
 ): Job<number> {
   const filings = pairs.map(([{ seq, domain, record: text }, { envelope }]) => {
-    const { type, subject } = verifyRecord(text, envelope, policy.domains.get(domain)?.keys ?? [], true);
+    const { type, subject } = verifyRecord(text, envelope, policy.domains.get(domain)?.keys ?? [], 'new');
     return {
       entry: { domain, record: text, envelope: JSON.parse(envelopeText(envelope)) as unknown },
       type,

@@ -4,9 +4,9 @@ import type { FrozenCall } from '../../core/approvals/frozen-call.js';
 import { budgetKey } from '../../core/budgets.js';
 import type { Examination } from '../../core/decide.js';
 import { Fault } from '../../core/fault.js';
-import { formatInstant } from '../../core/inputs/instant.js';
 import type { StatusSource } from '../../core/policy.js';
 import type { State } from '../../core/state.js';
+import { formatInstant } from '../../encoding/time.js';
 import type { Batch } from '../committer.js';
 import type { StoredState } from '../stored-state.js';
 
@@ -15,7 +15,7 @@ type Listed<Name extends 'totals' | 'spentProofs' | 'statusLists'> = NonNullable
 /** Each list's token is added to `contents`. */
 export function statusListsRead(
   { state, deployment }: Batch,
-  { candidates }: Examination,
+  { examined }: Examination,
   frozen: FrozenCall | undefined,
   contents: Content[],
 ): KeptInputs['statusLists'] {
@@ -24,9 +24,9 @@ export function statusListsRead(
     const domain = deployment.policy.domains.get(frozen.authority.domain);
     for (const status of frozen.statuses) if (status) sources.push(domain?.statusLists.get(status.uri));
   }
-  for (const candidate of candidates) {
-    if (candidate instanceof Fault) continue;
-    const { domain, links } = candidate.path;
+  for (const each of examined) {
+    if (each instanceof Fault) continue;
+    const { domain, links } = each.path;
     for (const { hop } of links) if (hop.status) sources.push(domain.statusLists.get(hop.status.uri));
   }
   if (sources.length === 0) return undefined;
@@ -39,12 +39,12 @@ export function statusListsRead(
   return lists.length > 0 ? lists : undefined;
 }
 
-export function totalsRead(state: StoredState, { candidates }: Examination): KeptInputs['totals'] {
+export function totalsRead(state: StoredState, { examined }: Examination): KeptInputs['totals'] {
   let totals: Map<string, Listed<'totals'>> | undefined;
-  for (const candidate of candidates) {
-    if (candidate instanceof Fault) continue;
-    const domain = candidate.path.domain.issuer;
-    for (const way of candidate.ways) {
+  for (const each of examined) {
+    if (each instanceof Fault) continue;
+    const domain = each.path.domain.issuer;
+    for (const way of each.ways) {
       for (const { token, key, type } of way) {
         const budget = budgetKey(domain, { token, key, type });
         (totals ??= new Map()).set(budget, { domain, token, key, type, spent: state.total(budget).toFixed() });
@@ -54,10 +54,10 @@ export function totalsRead(state: StoredState, { candidates }: Examination): Kep
   return totals && [...totals.values()];
 }
 
-export function spentProofsRead(state: State, { candidates }: Examination): KeptInputs['spentProofs'] {
+export function spentProofsRead(state: State, { examined }: Examination): KeptInputs['spentProofs'] {
   let spent: Listed<'spentProofs'>[] | undefined;
-  for (const candidate of candidates) {
-    const proof = candidate instanceof Fault ? undefined : candidate.proof;
+  for (const each of examined) {
+    const proof = each instanceof Fault ? undefined : each.proof;
     if (proof && state.isSpent(proof)) (spent ??= []).push({ holder: proof.holder, id: proof.id });
   }
   return spent;

@@ -1,22 +1,16 @@
 // The way of one call, in the order in which it runs.
 import { randomUUID } from 'node:crypto';
-import {
-  type CallKeys,
-  callKeys,
-  freeze,
-  type Frozen,
-  frozenDigest,
-  rootKey,
-} from '../../core/approvals/frozen-call.js';
+import { callKeys, type CallKeys, freeze, type Frozen, frozenDigest } from '../../core/approvals/frozen-call.js';
 import { withOpenInstances } from '../../core/approvals/holding.js';
 import { storedCall } from '../../core/approvals/release.js';
-import { decide, type Decision } from '../../core/decide.js';
+import { decide, type Decision, isRefusal } from '../../core/decide.js';
 import { attempt, Fault } from '../../core/fault.js';
+import { rootKey } from '../../core/grants/subjects.js';
 import { type Call, checkCall } from '../../core/inputs/call.js';
-import type { Instant } from '../../core/inputs/instant.js';
 import type { Path } from '../../core/path.js';
 import { isOpen, opened } from '../../core/rules/consumption.js';
 import type { ValidPath } from '../../core/rules/fail-closed-per-path.js';
+import type { Instant } from '../../encoding/time.js';
 import type { Presentation } from '../../evaluator/engine.js';
 import { newId } from '../../store/ids.js';
 import { insertInstance, openInstancesOf, readFrozen, type StoredInstance } from '../../store/instances.js';
@@ -55,7 +49,7 @@ function submission(request: ReadRequest): Submission {
 /** Under the lock. There is a promise only if instances must be read or written. */
 function decideCall(batch: Batch, examined: Examined): Answer | Promise<Answer | ReleaseAnswer> {
   const made = decide(examined.examination, batch.state);
-  if (!('used' in made)) return answer(examined, made);
+  if (isRefusal(made)) return answer(examined, made);
   const mayBeOpen = made.verdicts.some((verdict) => !(verdict instanceof Fault) && openUnder(batch, verdict.path) > 0);
   return made.decision === 'allow' && !mayBeOpen ? answer(examined, made) : amongOpen(examined, made);
 }
@@ -137,7 +131,7 @@ async function openInstance(
 
 function answer(examined: Examined, made: Decision, facts?: object, instance?: StoredInstance): Answer {
   const reference = recordDecision(examined, made, { kind: 'call', instance: instance?.id, ...facts });
-  if (!('used' in made)) return notAllowed(made.decision, reference);
+  if (isRefusal(made)) return notAllowed(made.decision, reference);
   if (instance) return holdAnswer(instance, reference);
   const { domain, leaf } = made.used.path;
   return { decision: 'allow', reference, domain: domain.issuer, principal: leaf.principal };

@@ -1,6 +1,6 @@
 // What time alone makes due.
-import { type Duration, SECOND } from '../../core/inputs/instant.js';
 import type { Policy } from '../../core/policy.js';
+import { type Duration, SECOND } from '../../encoding/time.js';
 import { APPROVER_WINDOW } from '../../formats/approver-token.js';
 import { dueInstances } from '../../store/instances.js';
 import { dropProofs } from '../../store/spending.js';

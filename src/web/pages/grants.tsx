@@ -1,8 +1,8 @@
 // Each grant's levels and terms over time, for operators.
 import type { JSX } from 'preact';
-import type { Instant } from '../../core/inputs/instant.js';
 import { named } from '../../display/limits.js';
 import { describeLevel, describePrincipal } from '../../display/words.js';
+import type { Instant } from '../../encoding/time.js';
 import type { ListedGrant, ListedIncident } from '../../verifier/ledger-listing.js';
 import { Badge, Filters, Heading, instantOf, Loaded, Notice, Pager, Time } from '../parts.js';
 import type { Query } from '../router.js';

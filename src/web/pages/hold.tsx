@@ -20,7 +20,7 @@ interface Shown {
 
 const STANDING = {
   approved: ['good', 'Approved. It runs once, when the agent asks again.'],
-  lapsed: ['wary', 'Its approver has been removed, so that approval no longer counts. It needs another.'],
+  lapsed: ['wary', "Its approval no longer counts: the approver's key or entitlement has changed. It needs another."],
   released: ['plain', 'Released. Its outcome has not come yet.'],
   executed: ['good', 'It ran, once, exactly as shown.'],
   failed: ['bad', 'It was released, and the tool reported a failure. It will not be tried again.'],

@@ -106,7 +106,7 @@ export async function create(load) {
       const wanted = read(text, envelope, age === 'new');
       let record;
       try {
-        record = verifyRecord(text, envelope, keys, age === 'new');
+        record = verifyRecord(text, envelope, keys, age);
       } catch (error) {
         if (!(error instanceof Fault)) throw error;
         assert.equal(error.code, 'record_invalid');
