@@ -22,14 +22,18 @@ export async function runWorkers(count: number): Promise<number> {
     exits.push(once(worker, 'exit'));
     return once(worker, 'listening');
   };
+  const listening = new Set<Worker>();
+  // A worker that is still starting would miss the request for its metrics, and never answer.
+  const started = new Promise<void>((resolve) => {
+    cluster.on('listening', (worker) => listening.add(worker).size === count && resolve());
+    cluster.once('exit', () => resolve());
+  });
   const aggregator = new AggregatorRegistry();
   cluster.on('message', (worker, { warranto }: Message) => {
     if (warranto !== 'metrics') return;
     const answer = (text?: string): boolean => worker.send({ warranto, text } satisfies Message, () => undefined);
-    aggregator.clusterMetrics().then(answer, () => answer());
+    started.then(() => aggregator.clusterMetrics()).then(answer, () => answer());
   });
-  const listening = new Set<Worker>();
-  cluster.on('listening', (worker) => listening.add(worker));
   process.on('SIGHUP', () => listening.forEach((worker) => worker.process.kill('SIGHUP')));
 
   const stopped = stopSignal();

@@ -34,6 +34,12 @@ test('workers share one port, one log and one count, and spend a proof once betw
   expect(await site.run(['audit', 'verify'])).toMatchObject({ exit: 0 });
 });
 
+test('metrics are given while a worker is still starting', async () => {
+  const server = await serve(deploy(serviceConfig(await newStore())), TWO);
+  do expect((await server.get('/metrics')).text).toContain('\nwarranto_ready 1\n');
+  while (said(server, 'listening').length < 2);
+});
+
 test('SIGHUP reloads every worker', async () => {
   const { store, site, server } = await twoWorkers();
   writeFileSync(join(site.cwd, 'warranto.yaml'), JSON.stringify(serviceConfig(store)));
