@@ -1,4 +1,4 @@
-// What a record costs on disk. RECORDS sets the size; the manual's figures are from RECORDS=5000.
+// What a record costs on disk. RECORDS sets the size; the manual's figures are from RECORDS=2000.
 import { expect, test } from 'vitest';
 import { presenting, startVerifier } from '../support/service.js';
 import { newSqliteStore, newStore } from '../support/stores.js';
