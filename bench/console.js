@@ -1,7 +1,7 @@
 // The console's lists on a large store beside a small one, and beside a bare server that reads the same page of rows.
 // HOLDS, RECORDS, ROUNDS and WARM_MS set the size. With ENGINE=postgres, the stores are moved to PostgreSQL first.
 import { execFileSync } from 'node:child_process';
-import { sha256 } from '../dist/crypto/hash.js';
+import { sha256 } from '../build/crypto/hash.js';
 import { bareStore } from './support/bare-store.js';
 import { CALL, deployment, PRINCIPAL } from './support/deployment.js';
 import { POSTGRES, stopEngines } from './support/engines.js';

@@ -1,7 +1,7 @@
 // The decision service on a large store beside a small one, and on PostgreSQL beside SQLite.
 // ROWS, SIGNED and ROUNDS set the size. At full size the large store takes about 3 GB, under BENCH_DIR.
 import { copyFileSync, readFileSync } from 'node:fs';
-import { grantSubject } from '../dist/core/grants/subjects.js';
+import { grantSubject } from '../build/core/grants/subjects.js';
 import { postgresPrograms, startCluster } from '../test/support/postgres.js';
 import { deployment, PAY, PRINCIPAL } from './support/deployment.js';
 import { fill } from './support/filler.js';

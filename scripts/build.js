@@ -12,7 +12,8 @@ const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
 const force = existsSync('build') && existsSync('dist') ? [] : ['--force'];
 if (spawnSync(process.execPath, [tsc, '--build', ...force], { stdio: 'inherit' }).status !== 0) process.exit(1);
 
-// Loading files one by one was half of a command's time, and most of those were zod's, of which little is used.
+// Loading files one by one was half of a command's time, and most of those belong to these two.
+const BUNDLED = ['zod', 'kysely'];
 const entries = [bin.warranto, ...Object.values(exports).flatMap((entry) => entry.default ?? [])];
 const program = buildSync({
   entryPoints: entries.map((file) => file.replace('dist/', 'build/')),
@@ -20,7 +21,7 @@ const program = buildSync({
   outdir: 'dist',
   // As deep as the sources that look for the package's own files.
   chunkNames: 'chunks/[name]-[hash]',
-  external: Object.keys(dependencies).filter((name) => name !== 'zod'),
+  external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
   bundle: true,
   splitting: true,
   format: 'esm',
@@ -51,7 +52,10 @@ const licences = (path, files) => ({
 const outputs = [
   ...program.outputFiles,
   ...page.outputFiles,
-  licences('dist/licences.txt', ['zod/LICENSE']),
+  licences(
+    'dist/licences.txt',
+    BUNDLED.map((name) => `${name}/LICENSE`),
+  ),
   licences('dist/web/licences.txt', ['preact/LICENSE', '@simplewebauthn/browser/LICENSE.md', 'big.js/LICENCE.md']),
 ];
 for (const { path, text } of outputs) {

@@ -1,7 +1,7 @@
 // Inputs at the default limits, and just beyond them. Each is a call and its paths, with the arguments as text.
 import { createHash, createPrivateKey, randomUUID, sign } from 'node:crypto';
-import { DEFAULT_LIMITS as LIMITS } from '../../dist/core/limits.js';
-import { canonicalJson } from '../../dist/encoding/json-writer.js';
+import { DEFAULT_LIMITS as LIMITS } from '../../build/core/limits.js';
+import { canonicalJson } from '../../build/encoding/json-writer.js';
 import { generateKey } from '../../dist/issue/index.js';
 import { CALL, deployment, ISSUER, PAY, RECIPIENT, REQUEST } from './deployment.js';
 

@@ -122,7 +122,8 @@ export class PathKeeper {
     const { limits, actions } = this.policy;
     const jws = attempt(() => decodeJws(proof, limits.jsonDepth));
     if (jws instanceof Fault || !PROOF_TYPES.includes(jws.header.typ)) return false;
-    if (jws.claims.hta !== undefined && [...actions.values()].some((action) => action.redact.length > 0)) return false;
+    const mayHide = this.hidesArguments || [...actions.values()].some((action) => action.redact.length > 0);
+    if (jws.claims.hta !== undefined && mayHide) return false;
     return !namesSecrets(proof, limits.jsonDepth);
   }
 

@@ -204,8 +204,9 @@ async function rebuild(db: Db, record: Decided, extensions: Extensions): Promise
 }
 
 function reread(record: Decided, { engine, presented, frozen }: Rebuilt): Reread {
-  // That an instance was unknown, or someone else's, is itself an input.
-  const stored = frozen?.call ?? new Fault(record.reason?.code ?? 'unknown_instance', record.reason?.message ?? '');
+  // That an instance was unknown, or someone else's, or not this client's to release, is itself an input.
+  const { code = 'unknown_instance', message = '' } = record.reason ?? {};
+  const stored = frozen && code !== 'not_entitled' ? frozen.call : new Fault(code, message);
   const read =
     record.kind === 'release'
       ? readRelease(engine, stored, presented)

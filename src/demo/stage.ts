@@ -38,7 +38,7 @@ export async function onStage<T>(play: (stage: Stage) => Promise<T>): Promise<T>
     closers.push(() => verifier.close());
     await verifier.append([cast.grant()]);
 
-    const assembly = assemble({ verifier, metrics: new Metrics(verifier), log }, { folder });
+    const assembly = assemble({ verifier, metrics: new Metrics(verifier), log }, { credentials: () => ({}) });
     const { app, site } = assembly;
     const upstream = standBeforeApi(assembly, shop.url);
     closers.push(() => shutDown(app).then(() => upstream.close()));

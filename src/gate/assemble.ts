@@ -2,7 +2,6 @@
 import type { FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
 import type { GateConfig } from '../config/gate.js';
-import { readSecret } from '../files/secret.js';
 import type { Metrics } from '../service/metrics.js';
 import { baseServer } from '../service/server.js';
 import type { StatefulVerifier } from '../verifier/verifier.js';
@@ -14,8 +13,8 @@ import { Site } from './site.js';
 import { HttpUpstream } from './upstream-http.js';
 
 export interface GateSettings {
-  /** Where the files of secrets are. */
-  readonly folder: string;
+  /** The gate's own headers. They have been read already, so that no approval is spent on a secret that is missing. */
+  readonly credentials: () => Readonly<Record<string, string>>;
   /** In place of `gate.wait`. */
   readonly wait?: number | undefined;
 }
@@ -27,10 +26,6 @@ export interface Assembly extends GateParts {
 }
 
 const GRACE_MS = 10_000;
-
-export function credentialsOf({ headers }: GateConfig, folder: string): Record<string, string> {
-  return Object.fromEntries(Object.entries(headers).map(([name, secret]) => [name, readSecret(secret, folder)]));
-}
 
 /** Works `make` out when it is first asked for, and again after each reload. */
 function perReload<T>(verifier: StatefulVerifier, make: (config: GateConfig) => T): () => T {
@@ -45,14 +40,13 @@ function perReload<T>(verifier: StatefulVerifier, make: (config: GateConfig) => 
 /** All but the gate's own routes. The configuration has one recipient. */
 export function assemble(
   { verifier, metrics, log }: { verifier: StatefulVerifier; metrics: Metrics; log: Logger },
-  { folder, wait }: GateSettings,
+  { credentials, wait }: GateSettings,
 ): Assembly {
   const recipient = verifier.config.recipients[0] as string;
   const client = perReload(verifier, ({ routes }) => ({
     identity: 'gate',
     capabilities: routes && openRoutes(routes).map(({ capability }) => capability),
   }));
-  const credentials = perReload(verifier, (gate) => credentialsOf(gate, folder));
   return {
     app: baseServer(verifier, metrics, log),
     site: new Site(verifier, recipient),

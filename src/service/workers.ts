@@ -3,6 +3,7 @@ import cluster, { type Worker } from 'node:cluster';
 import { once } from 'node:events';
 import { AggregatorRegistry, type Registry } from 'prom-client';
 import { stopSignal } from './lifecycle.js';
+import { InputError } from '../config/input-error.js';
 
 /** Between a worker and the process that started it. */
 interface Message {
@@ -10,14 +11,16 @@ interface Message {
   readonly text?: string | undefined;
 }
 
-export const isWorker = cluster.isWorker;
+/** One of our own. A process manager may have made this process a worker too. */
+export const isWorker = cluster.isWorker && process.env.WARRANTO_WORKER !== undefined;
 
 /** Runs this same command in `count` workers, until one of them ends or a signal comes. Returns the exit code. */
 export async function runWorkers(count: number): Promise<number> {
+  if (cluster.isWorker) throw new InputError('--workers cannot be used in a worker of another cluster');
   const workers: Worker[] = [];
   const exits: Promise<unknown[]>[] = [];
   const start = (): Promise<unknown> => {
-    const worker = cluster.fork();
+    const worker = cluster.fork({ WARRANTO_WORKER: '1' });
     workers.push(worker);
     exits.push(once(worker, 'exit'));
     return once(worker, 'listening');
@@ -34,15 +37,23 @@ export async function runWorkers(count: number): Promise<number> {
     const answer = (text?: string): boolean => worker.send({ warranto, text } satisfies Message, () => undefined);
     started.then(() => aggregator.clusterMetrics()).then(answer, () => answer());
   });
-  process.on('SIGHUP', () => listening.forEach((worker) => worker.process.kill('SIGHUP')));
+  // One that is still starting may have read the configuration already.
+  const reload = (worker: Worker): boolean => worker.process.kill('SIGHUP');
+  process.on('SIGHUP', () => {
+    for (const worker of workers) {
+      if (listening.has(worker)) reload(worker);
+      else worker.once('listening', () => reload(worker));
+    }
+  });
 
-  const stopped = stopSignal();
+  const stopped = stopSignal().then(() => 'stopped');
   // The first alone, so that a fault in the configuration is reported once.
   const ready = start().then(() => 'ready');
-  if ((await Promise.race([ready, stopped, ...exits])) === 'ready') {
+  let cause = await Promise.race([ready, stopped, ...exits]);
+  if (cause === 'ready') {
     while (workers.length < count) void start().catch(() => undefined);
     // A replacement would read the configuration as it now stands, and so might decide otherwise than the rest.
-    await Promise.race([stopped, ...exits]);
+    cause = await Promise.race([stopped, ...exits]);
   }
   // A message, since a second signal would end a worker at once, and the terminal may have sent it the first.
   for (const worker of workers) {
@@ -50,7 +61,7 @@ export async function runWorkers(count: number): Promise<number> {
     else worker.process.kill();
   }
   const results = await Promise.all(exits);
-  return results.every(([code, signal]) => code === 0 || signal === 'SIGTERM') ? 0 : 2;
+  return cause === 'stopped' && results.every(([code, signal]) => code === 0 || signal === 'SIGTERM') ? 0 : 2;
 }
 
 function heard(kind: Message['warranto']): Promise<Message> {

@@ -2,7 +2,7 @@ import type { Approver } from '../core/approvals/approvers.js';
 import { type CallKeys, type Frozen, type FrozenCall, frozenDigest } from '../core/approvals/frozen-call.js';
 import { consumes, type Instance, type InstanceState, isOpen, type Outcome } from '../core/rules/consumption.js';
 import type { Instant } from '../encoding/time.js';
-import { prepared } from './prepared.js';
+import { insertRows, prepared } from './prepared.js';
 import { StoreError } from './store-error.js';
 import { type Db, inChunks, indexed, type InstanceRow } from './tables.js';
 import { sha256 } from '../crypto/hash.js';
@@ -56,9 +56,9 @@ function columnsOf({ state, due, approval, outcome, requestedChanges, releasedBy
 }
 
 export async function readInstance(db: Db, id: string): Promise<StoredInstance | undefined> {
-  const row = ID.test(id)
-    ? await db.selectFrom('instances').selectAll().where('id', '=', id).executeTakeFirst()
-    : undefined;
+  const [row] = ID.test(id)
+    ? await prepared(db, 'instance', [id], () => db.selectFrom('instances').selectAll().where('id', '=', id))
+    : [];
   return row && instanceOf(row);
 }
 
@@ -72,9 +72,9 @@ export async function readSummary(db: Db, id: string): Promise<Summary | undefin
 
 /** A frozen call never changes, so it may be read outside a transaction. */
 export async function readFrozen(db: Db, id: string): Promise<Frozen | undefined> {
-  const row = ID.test(id)
-    ? await db.selectFrom('frozen_calls').select('text').where('instance', '=', id).executeTakeFirst()
-    : undefined;
+  const [row] = ID.test(id)
+    ? await prepared(db, 'frozen', [id], () => db.selectFrom('frozen_calls').select('text').where('instance', '=', id))
+    : [];
   if (!row) return undefined;
   const call = JSON.parse(row.text) as FrozenCall;
   // Or an approval could be copied, with its call, under a new id.
@@ -104,8 +104,8 @@ export async function insertInstance(
     summary: JSON.stringify(summary),
     held_at: summary.heldAt,
   };
-  await db.insertInto('instances').values(row).execute();
-  await db.insertInto('frozen_calls').values({ instance: id, text: frozenText }).execute();
+  await insertRows(db, 'instances', [row]);
+  await insertRows(db, 'frozen_calls', [{ instance: id, text: frozenText }]);
 }
 
 /** The key of `consumptions` lets an instance be consumed once, whatever the code above believes. */
@@ -115,8 +115,7 @@ export async function updateInstance(
   after: StoredInstance,
   at: Instant,
 ): Promise<void> {
-  if (consumes(before, after))
-    await db.insertInto('consumptions').values({ instance: after.id, event: after.state, at }).execute();
+  if (consumes(before, after)) await insertRows(db, 'consumptions', [{ instance: after.id, event: after.state, at }]);
   const { numUpdatedRows } = await db
     .updateTable('instances')
     .set({ ...columnsOf(after), ...(!isOpen(after) && { open_root: null }) })

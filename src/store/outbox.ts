@@ -1,9 +1,10 @@
 // Notifications that are still to be delivered.
 import type { Instant } from '../encoding/time.js';
-import { type Db, inChunks, type OutboxRow } from './tables.js';
+import { insertRows } from './prepared.js';
+import type { Db, OutboxRow } from './tables.js';
 
 export async function insertNotices(db: Db, rows: readonly OutboxRow[]): Promise<void> {
-  await inChunks(rows, (some) => db.insertInto('outbox').values(some).execute());
+  await insertRows(db, 'outbox', rows);
 }
 
 export function dueNotices(db: Db, webhook: string, now: Instant, limit: number): Promise<OutboxRow[]> {

@@ -2,15 +2,11 @@ import { Kysely, PostgresDialect, type PostgresPoolClient, sql } from 'kysely';
 import pg from 'pg';
 import { InputError } from '../config/input-error.js';
 import type { Driver } from './store.js';
-import { ConstraintError, StoreError } from './store-error.js';
+import { ClosingClient, Connection, failure } from './postgres-connection.js';
+import { prepared } from './prepared.js';
+import { StoreError } from './store-error.js';
 import type { Db, HeadRow, Tables } from './tables.js';
 
-/** Settings last for one transaction, since a pooler may give the next one another session. */
-const BEGIN = `
-  begin isolation level read committed;
-  set local client_min_messages = warning;
-  set local lock_timeout = '3s';
-  set local idle_in_transaction_session_timeout = '5s'`;
 /** Any number that no other program on the database locks. */
 const SCHEMA_LOCK = 0x77617272;
 
@@ -21,53 +17,6 @@ const NOT_DURABLE = sql<string | null>`case
 
 function checkDurable(off: string | null | undefined): void {
   if (off !== null) throw new StoreError(`its commits are not durable: ${off} is off`);
-}
-
-function failure(error: unknown): StoreError {
-  const { message, code } = error as NodeJS.ErrnoException;
-  if (message.includes('client password must be'))
-    return new StoreError('the server asks for a password; give it in PGPASSWORD', { cause: error });
-  // Class 22 is bad data and class 23 a broken constraint.
-  return new (/^2[23]/.test(code ?? '') ? ConstraintError : StoreError)(message || code, { cause: error });
-}
-
-/** When pg gives up on a login it leaves the socket open, which holds a slot on the server and keeps us from exiting. */
-class ClosingClient extends pg.Client {
-  constructor(config?: pg.ClientConfig) {
-    super(config);
-    this.connection.once('error', () => this.connection.stream.destroy());
-  }
-}
-
-/** A connection that has failed in any way is thrown away, so that the next one starts clean. */
-class Connection {
-  private broken = false;
-  private warning: string | undefined;
-
-  constructor(private readonly client: pg.PoolClient) {
-    client.on('error', () => (this.broken = true));
-    client.on('notice', ({ message }) => (this.warning = message));
-  }
-
-  async query(text: string, values: unknown[] = []): Promise<pg.QueryResult | { rows: [] }> {
-    // Closing the connection rolls back, and a second error would hide the first.
-    if (this.broken && text === 'rollback') return { rows: [] };
-    try {
-      this.warning = undefined;
-      const result = await this.client.query(text === 'begin' ? BEGIN : text, values);
-      // A commit whose wait for a synchronous standby was cancelled succeeds, with only a warning.
-      if (text === 'commit' && (result.command !== 'COMMIT' || (this.warning as string | undefined)))
-        throw new Error(`the commit is in doubt: ${this.warning}`);
-      return result;
-    } catch (error) {
-      this.broken = true;
-      throw failure(error);
-    }
-  }
-
-  release(): void {
-    this.client.release(this.broken);
-  }
 }
 
 /** Without its user, password and options. */
@@ -120,12 +69,11 @@ export function postgresDriver(url: string): Driver {
     },
 
     async lockHead(transaction: Db): Promise<HeadRow> {
-      const { off, ...head } = await transaction
-        .selectFrom('head')
-        .selectAll()
-        .select(NOT_DURABLE.as('off'))
-        .forUpdate()
-        .executeTakeFirstOrThrow();
+      const [row] = await prepared(transaction, 'lock head', [], () =>
+        transaction.selectFrom('head').selectAll().select(NOT_DURABLE.as('off')).forUpdate(),
+      );
+      if (!row) throw new Error('the store has no head');
+      const { off, ...head } = row;
       checkDurable(off);
       return head;
     },

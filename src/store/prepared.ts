@@ -30,7 +30,7 @@ export async function prepared<Row>(
   return (await db.executeQuery<Row>({ ...compiled, parameters })).rows;
 }
 
-export async function insertRows<Table extends 'audit' | 'inputs' | 'proofs'>(
+export async function insertRows<Table extends keyof Tables>(
   db: Db,
   table: Table,
   rows: readonly Tables[Table][],

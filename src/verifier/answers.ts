@@ -67,6 +67,6 @@ export function notAllowed(decision: 'refuse' | 'unavailable', reference: string
   return decision === 'refuse' ? { decision, error: 'invalid_token', reference } : { decision, reference };
 }
 
-export function isRefusal(answer: unknown): answer is Refusal {
+export function saysRefuse(answer: unknown): answer is Refusal {
   return (answer as Partial<Refusal> | undefined)?.decision === 'refuse';
 }

@@ -9,7 +9,7 @@ import type { Db, HeadRow } from '../store/tables.js';
 import type { Log } from './api.js';
 import { type Deployment, Outdated } from './deployment.js';
 import { StoredState } from './stored-state.js';
-import { isRefusal } from './answers.js';
+import { saysRefuse } from './answers.js';
 import { proofReach } from './jobs/upkeep.js';
 import { ProofMirror } from './proof-mirror.js';
 import { SpentProofs } from './spent-proofs.js';
@@ -119,7 +119,7 @@ export class Committer {
       this.failure = undefined;
       for (const [index, { resolve }] of jobs.entries()) {
         const result = results[index];
-        resolve((cover && isRefusal(result) ? cover.then(() => result) : result) as never);
+        resolve((cover && saysRefuse(result) ? cover.then(() => result) : result) as never);
       }
     } catch (error) {
       if (!(error instanceof StoreError) || error instanceof ConstraintError) {

@@ -24,6 +24,7 @@ export interface RunnerOptions {
 }
 
 const UPKEEP_MS = 1000;
+const NEWS_MS = 50;
 const MOST_ATTEMPTS = 4;
 
 /** The part of a job that is done before the lock is taken. */
@@ -39,6 +40,7 @@ export class Runner {
   private readonly committer: Committer;
   private readonly courier: Courier;
   private timer: NodeJS.Timeout | undefined;
+  private news: NodeJS.Timeout | undefined;
   private reloading: Promise<unknown> = Promise.resolve();
   private closing: Promise<void> | undefined;
 
@@ -52,7 +54,7 @@ export class Runner {
     const now = (): Instant => this.now();
     const link = (id: string): string | undefined => this.base && holdUrl(this.base, id);
     this.courier = new Courier({ store, log, now, link, policy: () => this.deployment.policy });
-    this.committer = new Committer(store, now, log, () => this.notify());
+    this.committer = new Committer(store, now, log, () => this.notifySoon());
   }
 
   /** Where people reach it. */
@@ -149,6 +151,7 @@ export class Runner {
 
   close(): Promise<void> {
     clearTimeout(this.timer);
+    clearTimeout(this.news);
     return (this.closing ??= (async () => {
       await this.reloading;
       await this.committer.close();
@@ -168,6 +171,14 @@ export class Runner {
 
   private notify(): void {
     if (this.isNotifying) this.courier.wake();
+  }
+
+  /** A round of deliveries costs two commits, so news that comes close together shares one, after its answer has gone. */
+  private notifySoon(): void {
+    this.news ??= setTimeout(() => {
+      this.news = undefined;
+      this.notify();
+    }, NEWS_MS).unref();
   }
 
   private keepTime(delay: number): void {

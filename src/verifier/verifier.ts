@@ -174,6 +174,7 @@ export class StatefulVerifier implements Verifier {
   async release(id: string, request: ReleaseRequest, client = IN_PROCESS, passage?: Passage): Promise<ReleaseAnswer> {
     const { runner } = this;
     const { call, paths, ...rest } = checked(releaseShape, request);
+    if (runner.isOverloaded) return { decision: 'unavailable' };
     try {
       const given = { ...rest, paths, call: call && asSent(call, runner.deployment.policy) };
       const { db } = runner.store;

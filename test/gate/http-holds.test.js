@@ -1,5 +1,7 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bearer, refund, REFUNDS, ROUTES, startGate, until } from '../support/api.js';
+import { bearer, refund, REFUNDS, ROUTES, startGate, until, UPSTREAM_TOKEN } from '../support/api.js';
 import { tally } from '../support/desk.js';
 import { keys } from '../support/world.js';
 
@@ -101,4 +103,12 @@ test('a stored call is not sent in part when its route has changed', async () =>
   await reload({ gate: { routes: [{ ...ROUTES[0], path: '/refunds' }] } });
   expect(await release(other)).toMatchObject({ status: 502, body: { outcome: 'failed' } });
   expect(api.seen).toEqual([]);
+});
+
+test("an approval is not spent on nothing if the gate's secret has gone from the disk", async () => {
+  const { release, approved, api, cwd } = await startGate();
+  const id = await approved();
+  rmSync(join(cwd, 'upstream.token'));
+  expect(await release(id)).toMatchObject({ status: 201 });
+  expect(api.seen).toMatchObject([{ headers: { authorization: `Bearer ${UPSTREAM_TOKEN}` } }]);
 });

@@ -1,8 +1,10 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { eventually, tally } from '../support/desk.js';
-import { deploy, presenting, realNow, serve, serviceConfig } from '../support/service.js';
+import { deploy, MAIN, presenting, realNow, serve, serviceConfig } from '../support/service.js';
 import { newStore } from '../support/stores.js';
 import { PAY, tokens } from '../support/world.js';
 
@@ -49,11 +51,11 @@ test('SIGHUP reloads every worker', async () => {
   expect(tally(answers.map(({ body }) => body.decision))).toEqual({ hold: 10 });
 });
 
-test('when one worker dies, the rest stop and the command fails', async () => {
+test.each(['SIGKILL', 'SIGTERM'])('when one worker gets %s, the rest stop and the command fails', async (signal) => {
   const { server } = await twoWorkers();
-  process.kill(said(server, 'listening')[0].worker, 'SIGKILL');
+  process.kill(said(server, 'listening')[0].worker, signal);
   expect(await server.stop(0)).toBe(2);
-  expect(said(server, 'stopping')).toHaveLength(1);
+  await eventually(() => said(server, 'stopping')).toHaveLength(signal === 'SIGKILL' ? 1 : 2);
 });
 
 test('a fault in the configuration is reported once, and an MCP gate takes no workers', async () => {
@@ -62,4 +64,16 @@ test('a fault in the configuration is reported once, and an MCP gate takes no wo
   expect([faulty.exit, faulty.stderr.match(/"clients" is empty/g)]).toEqual([2, ['"clients" is empty']]);
   const gate = await deploy(serviceConfig(store)).run(['gate', '--workers', '2', '--', 'true']);
   expect(gate).toMatchObject({ exit: 2, stderr: expect.stringContaining('--workers is for an HTTP gate') });
+});
+
+test("a process manager's cluster is not taken for ours", async () => {
+  const site = deploy(serviceConfig(await newStore()));
+  const manager = `const cluster = require('node:cluster');
+    cluster.setupPrimary({ exec: ${JSON.stringify(MAIN)}, execArgv: [], args: ['serve', '--port', '0'] });
+    cluster.fork().on('listening', async ({ port }) => {
+      console.log(await (await fetch('http://127.0.0.1:' + port + '/metrics')).text());
+      process.exit();
+    });`;
+  const { stdout } = await promisify(execFile)(process.execPath, ['-e', manager], { cwd: site.cwd, timeout: 30_000 });
+  expect(stdout).toContain('\nwarranto_ready 1\n');
 });

@@ -99,6 +99,7 @@ export async function startGate({ base = '', ...options } = {}) {
     );
   const approve = async (id) => expect((await server.dispose('approve', id)).body).toMatchObject({ state: 'approved' });
   return {
+    cwd: site.cwd,
     ...server,
     api,
     token,

@@ -3,7 +3,7 @@ import { expect, test, vi } from 'vitest';
 import { LedgerMirror } from '../../src/verifier/ledger-mirror.js';
 import { openDesk, UNKNOWN_ID } from '../support/desk.js';
 import { replay } from '../../src/audit/replay.js';
-import { at, record } from '../support/world.js';
+import { at, call, record } from '../support/world.js';
 
 const asMallory = (desk) => desk.chain([{ claims: { sub: 'mallory' } }]);
 
@@ -37,6 +37,23 @@ test("a stranger's release replays, with each path's own fault", async () => {
       decision: 'refuse',
       differences: [],
     });
+});
+
+test('a release by a client that may not run the call replays', async () => {
+  const desk = await openDesk();
+  const client = { identity: 'other', capabilities: ['crm.read'] };
+  const { reference } = await desk.release(await desk.held(), undefined, { client });
+  const replayed = await replay(desk.verifier.runner.store.db, await desk.audit(reference), {});
+  expect(replayed).toMatchObject({ decision: 'refuse', differences: [] });
+});
+
+test('a refused release keeps no proof over arguments that were to be redacted', async () => {
+  const first = await openDesk({ action: { redact: ['/card'] } });
+  const [via, secret] = [first.chain([{}], 'aat'), { call: call({ amount: 5, card: '4111' }) }];
+  const id = await first.held(via, secret);
+  const desk = await first.reopen({ actions: { 'crm.read': {} } });
+  const { reference } = await desk.verifier.release(id, { ...desk.request(via, secret), call: undefined });
+  expect((await desk.audit(reference)).inputs.paths).toEqual([expect.objectContaining({ withheld: 'proof' })]);
 });
 
 test('a refusal that had to read a grant waits for a time that was fixed beforehand', async () => {

@@ -5,12 +5,13 @@ import { InputError } from '../../config/input-error.js';
 import { quote } from '../../encoding/text.js';
 import type { ConfigFile } from '../../files/config-file.js';
 import { locate } from '../../files/yaml.js';
-import { type Assembly, closeGate, credentialsOf } from '../../gate/assemble.js';
+import { type Assembly, assemble, closeGate } from '../../gate/assemble.js';
 import { McpGate } from '../../gate/mcp/gate.js';
 import { Supervisor } from '../../gate/mcp/supervisor.js';
 import type { Connect } from '../../gate/mcp/transports.js';
 import { stopSignal } from '../../service/lifecycle.js';
-import type { Server, ServerOptions } from './serve.js';
+import type { Running, Server, ServerOptions } from './serve.js';
+import { readSecret } from '../../files/secret.js';
 
 export type GateOptions = ServerOptions & { upstream?: string; wait?: number };
 
@@ -28,6 +29,23 @@ export function serverEnvironment(file: ConfigFile): NodeJS.ProcessEnv {
   return Object.fromEntries(Object.entries(process.env).filter(([name]) => !ours.test(name) && !secret.has(name)));
 }
 
+const credentials = new WeakMap<ConfigFile, Record<string, string>>();
+
+/** They are read once, when their configuration is. */
+function credentialsOf(file: ConfigFile): Record<string, string> {
+  let read = credentials.get(file);
+  if (!read) {
+    const secrets = Object.entries(file.engine.config.gate.headers);
+    read = Object.fromEntries(secrets.map(([name, secret]) => [name, readSecret(secret, file.folder)]));
+    credentials.set(file, read);
+  }
+  return read;
+}
+
+export function assembleFor(running: Running, { wait }: GateOptions): Assembly {
+  return assemble(running, { credentials: () => credentialsOf(running.inForce()), wait });
+}
+
 /** What a reload may not change, since the gate was built for it. */
 export function checker(): (file: ConfigFile) => void {
   let first: string | undefined;
@@ -42,7 +60,7 @@ export function checker(): (file: ConfigFile) => void {
     const fixed = JSON.stringify([recipients, gate.upstream, gate.routes === undefined]);
     if ((first ??= fixed) !== fixed)
       throw new InputError('the recipient and the upstream cannot change without a restart');
-    credentialsOf(file.engine.config.gate, file.folder);
+    credentialsOf(file);
   };
 }
 

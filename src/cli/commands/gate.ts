@@ -1,17 +1,25 @@
 import { upstreamUrl } from '../../config/gate.js';
 import { checked, InputError } from '../../config/input-error.js';
 import { exposure } from '../../files/exposure.js';
-import { assemble, standBeforeApi } from '../../gate/assemble.js';
+import { standBeforeApi } from '../../gate/assemble.js';
 import { addMcpOverHttp } from '../../gate/mcp/over-http.js';
 import { httpTransport, stdioTransport } from '../../gate/mcp/transports.js';
 import { isWorker } from '../../service/workers.js';
-import { checker, filesOf, type GateOptions, serverEnvironment, serverOf, startMcpGate } from './gate-setup.js';
+import {
+  assembleFor,
+  checker,
+  filesOf,
+  type GateOptions,
+  serverEnvironment,
+  serverOf,
+  startMcpGate,
+} from './gate-setup.js';
 import { runServer } from './serve.js';
 
 export function gate(command: string[], options: GateOptions): Promise<void> {
   return runServer(options, checker(), async (running) => {
     const { file, log } = running;
-    const assembly = assemble(running, { folder: file.folder, wait: options.wait });
+    const assembly = assembleFor(running, options);
     const { config } = assembly;
     const url = checked(upstreamUrl.optional(), options.upstream, ['--upstream']) ?? config().upstream;
     if ((url === undefined) === (command.length === 0))

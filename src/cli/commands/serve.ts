@@ -26,7 +26,9 @@ export interface Running {
   readonly verifier: StatefulVerifier;
   readonly metrics: Metrics;
   readonly log: Logger;
+  /** As it was at the start. */
   readonly file: ConfigFile;
+  readonly inForce: () => ConfigFile;
 }
 
 export interface Server {
@@ -59,13 +61,15 @@ async function runOne(
     return file;
   };
   const file = load();
+  let inForce = file;
   const stopped = isWorker ? Promise.race([stopSignal(), toldToStop()]) : stopSignal();
   const verifier = await StatefulVerifier.start(file.engine, { folder: file.folder, log });
   const metrics = new Metrics(verifier);
 
   const reload = async (): Promise<void> => {
     try {
-      const { engine } = load();
+      const next = load();
+      const { engine } = next;
       // The server was built with it.
       const built = file.engine.policy.limits;
       const asked = engine.policy.limits;
@@ -73,6 +77,7 @@ async function runOne(
         throw new InputError('"limits.requestBytes" cannot change without a restart');
       if (asked.pathBytes > built.pathBytes) throw new InputError('"limits.pathBytes" cannot grow without a restart');
       await verifier.reloadWith(engine);
+      inForce = next;
       metrics.reloaded.set(1);
       log.info({ config: verifier.configDigest }, 'the configuration was reloaded');
     } catch (error) {
@@ -85,7 +90,7 @@ async function runOne(
   let server;
   try {
     log.info({ ...file.engine.config.clock }, 'the clock that supplies the evaluation instant');
-    server = await build({ verifier, metrics, log, file });
+    server = await build({ verifier, metrics, log, file, inForce: () => inForce });
     addConsole(server.app, verifier, metrics);
     const url = await listen(server.app, options, log);
     verifier.startNotifying(url);

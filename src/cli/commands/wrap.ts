@@ -6,12 +6,19 @@ import { readKey } from '../../files/key-file.js';
 import { parsePath } from '../../files/path-file.js';
 import { readSource } from '../../files/source.js';
 import type { PresentedPath } from '../../formats/presented-path.js';
-import { assemble } from '../../gate/assemble.js';
 import type { Credentials } from '../../gate/enforcer.js';
 import { serveStdio } from '../../gate/mcp/over-stdio.js';
 import { stdioTransport } from '../../gate/mcp/transports.js';
 import { type Asked, callOf } from '../../wire/asked.js';
-import { checker, filesOf, type GateOptions, serverEnvironment, serverOf, startMcpGate } from './gate-setup.js';
+import {
+  assembleFor,
+  checker,
+  filesOf,
+  type GateOptions,
+  serverEnvironment,
+  serverOf,
+  startMcpGate,
+} from './gate-setup.js';
 import { runServer } from './serve.js';
 
 type WrapOptions = GateOptions & { path: string[]; key?: string; format?: string; cwd?: string };
@@ -45,7 +52,7 @@ export function wrap(command: string[], options: WrapOptions): Promise<void> {
 
   return runServer({ ...options, sharesPort: true }, check, async (running) => {
     const { file, log, verifier } = running;
-    const assembly = assemble(running, { folder: file.folder, wait: options.wait });
+    const assembly = assembleFor(running, options);
     const { recipient } = assembly.site;
     const request = { method: 'POST', url: URL.canParse(recipient) ? recipient : 'stdio:warranto' };
     const prove = (asked: Asked): PresentedPath[] => proven(paths(), key, callOf(asked, recipient), request);

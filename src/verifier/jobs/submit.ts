@@ -42,6 +42,7 @@ export function submitting(
   return reading.paths.some(unknownKeyOf) ? afterKeyLookup(request, deployment).then(submission) : submission(request);
 }
 
+/** The committer runs these two steps under the lock, and loads what the first asks for in between. */
 function submission(request: ReadRequest): Submission {
   return { prefetch: (batch) => examineIn(batch, request), run: decideCall };
 }

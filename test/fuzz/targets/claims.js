@@ -73,7 +73,10 @@ function build(format, write) {
 function checkValid(place, text, usual) {
   const { value, flaw } = strictJson(Buffer.from(text));
   assert.equal(flaw, undefined);
-  const same = (...names) => names.forEach((name) => name in usual && assert.deepEqual(value[name], usual[name], name));
+  // -0 is a way to write 0.
+  const plain = (given) => (given === 0 ? 0 : given);
+  const same = (...names) =>
+    names.forEach((name) => name in usual && assert.deepEqual(plain(value[name]), usual[name], name));
   if (place.endsWith('header')) {
     assert.ok(['Ed25519', 'EdDSA'].includes(value.alg) && !('crit' in value), 'alg or crit');
   } else if (place === 'proof') {

@@ -1,0 +1,132 @@
+// One connection to PostgreSQL. Each round trip is time under the write lock, so it sends what it can together.
+import pg from 'pg';
+import { ConstraintError, StoreError } from './store-error.js';
+
+/** Settings last for one transaction, since a pooler may give the next one another session. */
+const BEGIN = `
+  begin isolation level read committed;
+  set local client_min_messages = warning;
+  set local lock_timeout = '3s';
+  set local idle_in_transaction_session_timeout = '5s'`;
+
+/** Nobody reads what these return, and a decision's transaction ends with them and then the head. */
+const CAN_WAIT = /^insert into "(?:audit|inputs|proofs|outbox)" /;
+const WRITES_HEAD = /^update "head" /;
+/** A statement takes 65,535 at most. */
+const MOST_VALUES = 30_000;
+
+interface Statement {
+  readonly text: string;
+  readonly values: readonly unknown[];
+}
+
+type Result = pg.QueryResult | { rows: [] };
+
+export function failure(error: unknown): StoreError {
+  const { message, code } = error as NodeJS.ErrnoException;
+  if (message.includes('client password must be'))
+    return new StoreError('the server asks for a password; give it in PGPASSWORD', { cause: error });
+  // Class 22 is bad data and class 23 a broken constraint.
+  return new (/^2[23]/.test(code ?? '') ? ConstraintError : StoreError)(message || code, { cause: error });
+}
+
+/** When pg gives up on a login it leaves the socket open, which holds a slot on the server and keeps us from exiting. */
+export class ClosingClient extends pg.Client {
+  constructor(config?: pg.ClientConfig) {
+    super(config);
+    this.connection.once('error', () => this.connection.stream.destroy());
+  }
+}
+
+/** Writes that do not depend on each other, as one statement whose result is the last one's. */
+function together(statements: readonly Statement[]): Statement {
+  let offset = 0;
+  const texts = statements.map(({ text, values }) => {
+    const before = offset;
+    offset += values.length;
+    return text.replace(/\$(\d+)/g, (_, place: string) => `$${Number(place) + before}`);
+  });
+  const last = texts.pop() as string;
+  const others = texts.map((text, index) => `w${index} as (${text})`).join(', ');
+  return { text: others ? `with ${others} ${last}` : last, values: statements.flatMap(({ values }) => values) };
+}
+
+/** A connection that has failed in any way is thrown away, so that the next one starts clean. */
+export class Connection {
+  private broken = false;
+  private warning: string | undefined;
+  /** `begin` goes out with the statement after it. */
+  private transaction: 'none' | 'asked for' | 'begun' = 'none';
+  private waiting: Statement[] = [];
+
+  constructor(private readonly client: pg.PoolClient) {
+    client.on('error', () => (this.broken = true));
+    client.on('notice', ({ message }) => (this.warning = message));
+  }
+
+  async query(text: string, values: unknown[] = []): Promise<Result> {
+    try {
+      if (text === 'begin') this.transaction = 'asked for';
+      else if (text === 'rollback') await this.rollBack();
+      else return await this.inOrder({ text, values });
+      return { rows: [] };
+    } catch (error) {
+      this.broken = true;
+      throw failure(error);
+    }
+  }
+
+  release(): void {
+    this.client.release(this.broken);
+  }
+
+  private async inOrder(statement: Statement): Promise<Result> {
+    const { text } = statement;
+    if (this.transaction === 'asked for') return this.begin(statement);
+    if (this.transaction === 'begun' && CAN_WAIT.test(text)) {
+      this.waiting.push(statement);
+      if (this.waiting.reduce((sum, { values }) => sum + values.length, 0) > MOST_VALUES) await this.flush();
+      return { rows: [] };
+    }
+    if (WRITES_HEAD.test(text)) return this.send(together([...this.waiting.splice(0), statement]));
+    await this.flush();
+    return text === 'commit' ? this.commit() : this.send(statement);
+  }
+
+  private async begin(first: Statement): Promise<Result> {
+    this.transaction = 'begun';
+    // Only statements with no values can share a message.
+    if (first.values.length > 0 || !first.text.startsWith('select ')) {
+      await this.client.query(BEGIN);
+      return this.inOrder(first);
+    }
+    const results = (await this.client.query(`${BEGIN}; ${first.text}`)) as unknown as pg.QueryResult[];
+    return results.at(-1) as pg.QueryResult;
+  }
+
+  private async commit(): Promise<Result> {
+    this.warning = undefined;
+    const result = await this.client.query('commit');
+    this.transaction = 'none';
+    // A commit whose wait for a synchronous standby was cancelled succeeds, with only a warning.
+    if (result.command !== 'COMMIT' || (this.warning as string | undefined))
+      throw new Error(`the commit is in doubt: ${this.warning}`);
+    return result;
+  }
+
+  private async rollBack(): Promise<void> {
+    // Closing a broken connection rolls back, and a second error would hide the first.
+    const isNeeded = this.transaction === 'begun' && !this.broken;
+    this.transaction = 'none';
+    this.waiting = [];
+    if (isNeeded) await this.client.query('rollback');
+  }
+
+  private async flush(): Promise<void> {
+    if (this.waiting.length > 0) await this.send(together(this.waiting.splice(0)));
+  }
+
+  private send({ text, values }: Statement): Promise<pg.QueryResult> {
+    return this.client.query(text, values as unknown[]);
+  }
+}
