@@ -40,10 +40,13 @@ export const FORMATS = {
       must([claims.iat, claims.exp].every(Number.isInteger) && claims.del_max_depth !== 0);
     }
     must(!root.par_hash);
-    for (const token of tokens) must(CHAIN_ALGORITHMS.includes(token.header.alg) && signedByIssuer(token, context));
+    for (const token of tokens)
+      must(
+        token.claims.iss === root.iss && CHAIN_ALGORITHMS.includes(token.header.alg) && signedByIssuer(token, context),
+      );
     let ceiling = root.del_max_depth;
     tokens.forEach(({ claims }, depth) => {
-      must(claims.iss === root.iss && claims.sub === root.sub && isEvaluable(onlyEntry(claims)));
+      must(claims.sub === root.sub && isEvaluable(onlyEntry(claims)));
       must(claims.par_hash === tokens[depth - 1]?.inputHash() && claims.del_depth === depth);
       const lowered = claims.del_max_depth ?? ceiling;
       must(Number.isInteger(lowered) && lowered >= 1 && lowered <= ceiling && depth < root.del_max_depth);

@@ -35,6 +35,7 @@ function printShares(title, counts, total) {
 
 function run({ cases, seed, from }) {
   const [judge, tally] = [judgeWith(product), newTally()];
+  let disagreements = 0;
   for (let index = from; index < from + cases; index++) {
     const difference = compare(judge, seed, index, tally);
     if (difference) {
@@ -44,10 +45,11 @@ function run({ cases, seed, from }) {
         `They disagree on case ${index} of seed ${seed}. For the product's reasons: warranto evaluate ${file}`,
       );
       for (const side of ['model', 'product']) console.log(side.padEnd(8), JSON.stringify(outcome(difference[side])));
-      return 1;
+      if (++disagreements === 20) return 1;
     }
-    if (tally.cases % 10_000 === 0) console.error(`${tally.cases} of ${cases} cases agree`);
+    if (tally.cases % 10_000 === 0) console.error(`${tally.cases} of ${cases} cases compared`);
   }
+  if (disagreements > 0) return 1;
   const { paths, valid, verified } = tally;
   const { user, system } = process.cpuUsage();
   printShares('Decisions', tally.decisions, cases);

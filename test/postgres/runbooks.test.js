@@ -70,7 +70,7 @@ test('a rotation of the issuer, approver and client, and then a stolen evaluator
 
   const tokenSigner = keyPair('tokens');
   listed.push(
-    { ...issuer, jwk: JSON.parse(await printed(site, 'warranto keygen')) },
+    { ...issuer, jwk: JSON.parse(await printed(site, 'keygen issuer issuer-2')) },
     { ...issuer, jwk: tokenSigner.publicKey },
   );
   config.approvers.push({ ...config.approvers[0], jwk: keyPair('dana-2').publicKey });
