@@ -4,9 +4,9 @@ export default {
   testRunner: 'warm',
   plugins: ['./scripts/mutation/runner.js'],
   warm: {
-    tests: ['test/{core,formats,known-faults,verifier,issue,config,model,fuzz,conformance}/**/*.test.js'],
+    tests: ['test/{core,formats,known-faults,verifier,issue,config}/**/*.test.js'],
     // These spend seconds on sockets, on the store, or in another process.
-    except: ['test/verifier/{key-sources,model}.test.js', 'test/formats/memory.test.js'],
+    except: ['test/verifier/{faces,key-sources,model,overload,proof-log}.test.js', 'test/formats/memory.test.js'],
   },
   // A timeout counts as a kill, so a busy machine must not cause one. The hit limit ends loops long before this.
   timeoutMS: 60_000,
