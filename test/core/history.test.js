@@ -84,7 +84,11 @@ describe('a restart', () => {
   test('sets the level', () => expect(levelOf(path('oauth'), restarted(OUT, -50))).toBe(OUT));
 
   test('never leaves the grant to its baseline, even before its time', () => {
-    expect(levelOf(path('oauth'), restarted(IN, 60))).toBe('grant_quarantined');
+    expect(reasonFor(path('oauth'), restarted(IN, 60))).toMatchObject({
+      code: 'grant_quarantined',
+      record: 'restart',
+      message: 'the grant is quarantined until its restart at 2027-03-01T12:01:00Z',
+    });
   });
 
   test('ends what was delegated before it, and nothing after', () => {

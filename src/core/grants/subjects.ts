@@ -34,9 +34,11 @@ export function parseSubject(subject: string): (string | undefined)[] {
   return (JSON.parse(subject) as (string | null)[]).map((name) => name ?? undefined);
 }
 
+type GrantNames = [kind: string, agentId: string, skill: string, user: string, tier: string, actionClass: string];
+
 /** The reverse of `grantSubject`. */
 export function coordinateOf(subject: string): { principal: Principal; actionClass: string } {
-  const [, agentId = '', skill = '', user = '', tier = '', actionClass = ''] = parseSubject(subject);
+  const [, agentId, skill, user, tier, actionClass] = parseSubject(subject) as GrantNames;
   return { principal: { agentId, skill, user, tier }, actionClass };
 }
 
