@@ -39,7 +39,7 @@ export const FORMATS = {
       must([root.sub, claims.client_id, claims.jti, claims.cnf?.jkt].every(isName) && isAudience(claims.aud));
       must([claims.iat, claims.exp].every(Number.isInteger) && claims.del_max_depth !== 0);
     }
-    must(!root.par_hash);
+    must(!root.par_hash && tokens.slice(1).every(({ claims }) => isName(claims.par_hash)));
     for (const token of tokens)
       must(
         token.claims.iss === root.iss && CHAIN_ALGORITHMS.includes(token.header.alg) && signedByIssuer(token, context),
