@@ -58,8 +58,9 @@ const strangers = repeated(SAMPLES / 25, (index) => caller(`first-${1000 + index
 async function siteIn(state) {
   const where = await site({ ...world, ledger: [usual, wide, ...strangers].flatMap((one) => one.records(state)) });
   const database = new Database(where.database);
-  if (state === 'quarantined')
-    database.exec(`update records set record = record || ' ' where record like '%promotion%'`);
+  // The same write in every store, since a connection that has written keeps SQLite's log file, and so speeds commits.
+  const damage = state === 'quarantined' ? ' ' : '';
+  database.exec(`update records set record = record || '${damage}' where record like '%promotion%'`);
   return { ...where, database };
 }
 
