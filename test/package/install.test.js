@@ -84,7 +84,7 @@ test('the package holds the build, the console, the corpus, the manual and its l
     ]),
   );
   const wanted =
-    /^(?:dist\/.*\.(?:js|d\.ts)|dist\/web\/.*|dist\/licences\.txt|conformance\/.*\.json|docs\/.*\.(?:md|png)|examples\/.*\.(?:js|json|yaml)|LICENSE|README\.md|CHANGELOG\.md|SECURITY\.md|package\.json|warranto\.schema\.json)$/;
+    /^(?:dist\/.*\.(?:js|d\.ts)|dist\/web\/.*|dist\/licences\.txt|conformance\/.*\.json|docs\/.*\.(?:md|png|svg)|examples\/.*\.(?:js|json|yaml)|LICENSE|README\.md|CHANGELOG\.md|SECURITY\.md|package\.json|warranto\.schema\.json)$/;
   expect(packed.filter((file) => !wanted.test(file))).toEqual([]);
 });
 
@@ -128,6 +128,11 @@ describe.each([
     const args = ['conformance', '--command', command, '--case', 'explicit-inputs/aat'];
     expect(await ok(cwd, join(cwd, 'node_modules/.bin/warranto'), ...args)).toContain('4 passed, none diverged');
     expect(await ok(cwd, 'node', '-p', "require('warranto/conformance/index.json').version")).toBe('1\n');
+  });
+
+  // It has the newest dependencies that the ranges allow, and not the locked ones.
+  test('the demo runs a gate and its store', async () => {
+    expect(await ok(cwd, join(cwd, 'node_modules/.bin/warranto'), 'demo')).toContain('proof_spent');
   });
 
   test('a program judges a case, makes a key and reads the schema', async () => {
