@@ -1,7 +1,8 @@
 // Deletes the oldest records, and what only they needed. It works in short transactions, so a service barely waits.
 import { type Instant, SECOND } from '../encoding/time.js';
 import { dropNotices } from '../store/outbox.js';
-import { auditPages, deleteAuditThrough, deleteInputs, inputDigests, prunableThrough } from '../store/audit.js';
+import { deleteAuditThrough, deleteInputs, inputDigests, prunableThrough } from '../store/audit.js';
+import { auditPages } from '../store/audit-search.js';
 import { writeHead } from '../store/head.js';
 import { deleteForgotten } from '../store/instances.js';
 import type { Store } from '../store/store.js';

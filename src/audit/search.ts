@@ -1,4 +1,4 @@
-import { auditPages, type AuditQuery } from '../store/audit.js';
+import { auditPages, type AuditQuery } from '../store/audit-search.js';
 import type { AuditRow, Db } from '../store/tables.js';
 import { type AuditRecord, recordOf } from './record.js';
 

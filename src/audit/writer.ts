@@ -46,6 +46,8 @@ export class AuditPage {
     const row = rowOf(record, head.audit_hash, this.instant);
     this.records.push(record);
     head.audit_hash = row.hash;
+    head.audit_latest = Math.max(head.audit_latest, row.at);
+    head.audit_lag = Math.max(head.audit_lag, head.audit_latest - row.at);
     this.rows.push(row);
     return reference;
   }

@@ -1,21 +1,10 @@
-import { setImmediate } from 'node:timers/promises';
+import { sql } from 'kysely';
 import { type AuditRow, type Db, inChunks, indexed } from './tables.js';
 import type { Instant } from '../encoding/time.js';
-import { insertRows } from './prepared.js';
+import { insertRows, prepared } from './prepared.js';
 import { readHead } from './head.js';
 
-const SPARSE_ROWS = 4000;
-
-export interface AuditQuery {
-  readonly user?: string | undefined;
-  /** The agent that called, or the root's. */
-  readonly agent?: string | undefined;
-  readonly decision?: string | undefined;
-  readonly instance?: string | undefined;
-  readonly reference?: string | undefined;
-  readonly since?: Instant | undefined;
-  readonly until?: Instant | undefined;
-}
+const MOST_DECIDING = 50;
 
 export async function insertAudit(db: Db, rows: readonly AuditRow[]): Promise<void> {
   await insertRows(db, 'audit', rows);
@@ -53,77 +42,29 @@ export function readAuditRow(db: Db, reference: string): Promise<AuditRow | unde
   return db.selectFrom('audit').selectAll().where('reference', '=', indexed(reference)).executeTakeFirst();
 }
 
-/** The first and last sequence numbers that a span of time can hold. Writers' clocks differ, so rows are checked too. */
-async function span(db: Db, { since, until }: AuditQuery): Promise<[number, number]> {
-  if (since === undefined && until === undefined) return [Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER];
-  const { first, last } = await db
-    .selectFrom('audit')
-    .select((eb) => [eb.fn.min<number | null>('seq').as('first'), eb.fn.max<number | null>('seq').as('last')])
-    .where('at', '>=', since ?? 0)
-    .where('at', '<', until ?? Number.MAX_SAFE_INTEGER)
-    .executeTakeFirstOrThrow();
-  return [first ?? 1, last ?? 0];
-}
-
-/** Pages of matching rows, from the sequence number after `from`. Each page is one short query, so writers never wait. */
-export async function* auditPages(
-  db: Db,
-  query: AuditQuery,
-  order: 'asc' | 'desc',
-  size: number,
-  from?: number,
-): AsyncGenerator<AuditRow[]> {
-  const { user, agent, decision, instance, reference, since, until } = query;
-  let matching = db.selectFrom('audit').selectAll();
-  if (user !== undefined) matching = matching.where('user_name', '=', indexed(user));
-  if (decision !== undefined) matching = matching.where('decision', '=', indexed(decision));
-  if (instance !== undefined) matching = matching.where('instance', '=', indexed(instance));
-  if (reference !== undefined) matching = matching.where('reference', '=', indexed(reference));
-  if (since !== undefined) matching = matching.where('at', '>=', since);
-  if (until !== undefined) matching = matching.where('at', '<', until);
-  // Two queries and no OR, so that each walks its own index in order.
-  const queries =
-    agent === undefined
-      ? [matching]
-      : (['agent', 'root_agent'] as const).map((column) => matching.where(column, '=', indexed(agent)));
-
-  let [first, last] = await span(db, query);
-  if (from !== undefined && order === 'asc') first = Math.max(first, from + 1);
-  if (from !== undefined && order === 'desc') last = Math.min(last, from - 1);
-  // One index serves one filter. With two, a query may pass over rows without end, and hold up decisions meanwhile.
-  const isSparse =
-    [user, agent, decision].filter((filter) => filter !== undefined).length > 1 &&
-    (instance ?? reference) === undefined;
-  if (isSparse) [first, last] = [Math.max(first, 1), Math.min(last, (await readHead(db)).audit_seq)];
-  const reach = isSparse ? SPARSE_ROWS : Infinity;
-  while (first <= last) {
-    const [low, high] =
-      order === 'asc' ? [first, Math.min(last, first + reach)] : [Math.max(first, last - reach), last];
-    const found = [];
-    for (const one of queries)
-      found.push(
-        ...(await one.where('seq', '>=', low).where('seq', '<=', high).orderBy('seq', order).limit(size).execute()),
-      );
-    const page = found.sort((a, b) => (order === 'asc' ? a.seq - b.seq : b.seq - a.seq)).slice(0, size);
-    if (page.length > 0) yield page;
-    else if (isSparse) await setImmediate();
-    else return;
-    if (order === 'asc') first = (page.at(-1)?.seq ?? high) + 1;
-    else last = (page.at(-1)?.seq ?? low) - 1;
-  }
-}
-
-/** The newest rows that record one of `decisions` on an instance, oldest first. */
+/** The newest rows that record one of `decisions` on an instance, oldest first. The `||` rules out the index of decisions. */
 export async function rowsDeciding(db: Db, instance: string, decisions: readonly string[]): Promise<AuditRow[]> {
-  const query = db.selectFrom('audit').selectAll().where('instance', '=', instance).where('decision', 'in', decisions);
-  return (await query.orderBy('seq', 'desc').limit(50).execute()).reverse();
+  const rows = await prepared(db, `deciding ${decisions.length}`, [instance, ...decisions, MOST_DECIDING], () =>
+    db
+      .selectFrom('audit')
+      .selectAll()
+      .where('instance', '=', instance)
+      .where(sql<string>`decision || ''`, 'in', decisions)
+      .orderBy('seq', 'desc')
+      .limit(MOST_DECIDING),
+  );
+  return rows.reverse();
 }
 
 /** The end of the run of records, from the start of the log, that all lie before a time. */
 export async function prunableThrough(db: Db, before: Instant): Promise<number> {
   const { audit_seq: last } = await readHead(db);
-  const [first, latest] = await span(db, { since: before });
-  return first > latest ? last : Math.min(first - 1, last);
+  const { first } = await db
+    .selectFrom('audit')
+    .select((eb) => eb.fn.min<number | null>(eb('seq', '+', 0)).as('first'))
+    .where('at', '>=', before)
+    .executeTakeFirstOrThrow();
+  return Math.min((first ?? Infinity) - 1, last);
 }
 
 /** Deletes up to `most` of the oldest rows, and returns the last of them. */

@@ -72,7 +72,13 @@ const MIGRATIONS: readonly ((dialect: Dialect) => string)[] = [
     alter table proofs add column bundle text;
     alter table head add column proof_seq bigint not null default 0;
     alter table head add column lone_proofs_until bigint not null default -1;
-    update head set lone_proofs_until = coalesce((select max(issued_at) from proofs), -1)`,
+    update head set lone_proofs_until = coalesce((select max(issued_at) from proofs), -1);
+
+    alter table head add column instance_seq bigint not null default 0;
+    alter table head add column audit_latest bigint not null default 0;
+    alter table head add column audit_lag bigint not null default 0;
+    update head set audit_latest = coalesce((select max(at) from audit), 0), audit_lag = coalesce(
+      (select max(behind) from (select max(at) over (order by seq) - at as behind from audit) as lags), 0)`,
 ];
 
 export const STORE_VERSION = MIGRATIONS.length;

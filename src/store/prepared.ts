@@ -1,5 +1,5 @@
 // The queries that every decision runs. Building one costs more than running it, so each shape is built once.
-import { type Compilable, CompiledQuery } from 'kysely';
+import { type Compilable, CompiledQuery, type QueryResult } from 'kysely';
 import { LRUCache } from 'lru-cache';
 import { type Db, inChunks, type Tables } from './tables.js';
 
@@ -7,12 +7,12 @@ import { type Db, inChunks, type Tables } from './tables.js';
 const caches = new WeakMap<object, LRUCache<string, CompiledQuery>>();
 
 /** `shape` stands for one SQL text, and `parameters` are its values, in order. */
-export async function prepared<Row>(
+export function execute<Row>(
   db: Db,
   shape: string,
   parameters: readonly unknown[],
   build: () => Compilable<Row>,
-): Promise<Row[]> {
+): Promise<QueryResult<Row>> {
   const engine = db.getExecutor().adapter.constructor;
   let cache = caches.get(engine);
   if (!cache) caches.set(engine, (cache = new LRUCache({ max: 300 })));
@@ -27,7 +27,11 @@ export async function prepared<Row>(
     // Without its tree and its values, which may be large.
     cache.set(shape, (compiled = CompiledQuery.raw(built.sql)));
   }
-  return (await db.executeQuery<Row>({ ...compiled, parameters })).rows;
+  return db.executeQuery<Row>({ ...compiled, parameters });
+}
+
+export async function prepared<Row>(...query: Parameters<typeof execute<Row>>): Promise<Row[]> {
+  return (await execute(...query)).rows;
 }
 
 export async function insertRows<Table extends keyof Tables>(

@@ -7,7 +7,12 @@ export interface HeadRow {
   version: number;
   audit_seq: number;
   audit_hash: string;
+  /** The latest date of any record, and the furthest that one has been dated before the latest of its time. */
+  audit_latest: number;
+  audit_lag: number;
   ledger_seq: number;
+  /** Goes up with each instance that is opened. */
+  instance_seq: number;
   /** Spent proofs dated before this have been dropped, so any proof that old counts as spent. */
   proof_horizon: number;
   /** The newest bundle of proofs. */

@@ -3,6 +3,7 @@ import { expect, test, vi } from 'vitest';
 import { AuditPage } from '../../src/audit/writer.js';
 import { ProofMirror } from '../../src/verifier/proof-mirror.js';
 import { eventually, openDesk, tally, UNATTENDED } from '../support/desk.js';
+import { backToFormat1 } from '../support/format-1.js';
 import { claimsOf, keys, NOW } from '../support/world.js';
 
 const again = (desk, presentation) => desk.verdict(desk.verifier.submit(presentation));
@@ -68,14 +69,9 @@ test('a proof that was spent in a store of format 1 stays spent', async () => {
   const [spent, fresh] = [first.presentation(), first.presentation()];
   await first.verifier.close();
   const named = JSON.stringify([keys.planner.thumbprint, claimsOf(spent.paths[0].proof).jti]);
-  for (const statement of [
-    'alter table proofs drop column bundle',
-    'alter table head drop column proof_seq',
-    'alter table head drop column lone_proofs_until',
-    'update head set version = 1',
-    `insert into proofs values ('${createHash('sha256').update(named).digest('base64url').slice(0, 22)}', ${NOW}000000)`,
-  ])
-    await first.store.sql(statement);
+  await backToFormat1(first.store);
+  const key = createHash('sha256').update(named).digest('base64url').slice(0, 22);
+  await first.store.sql(`insert into proofs values ('${key}', ${NOW}000000)`);
   const desk = await first.beside();
   expect([await again(desk, spent), await again(desk, fresh)]).toEqual(['proof_spent', 'allow']);
 });

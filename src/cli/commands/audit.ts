@@ -6,7 +6,7 @@ import { InputError } from '../../config/input-error.js';
 import { named } from '../../display/limits.js';
 import { count } from '../../display/words.js';
 import type { Instant } from '../../encoding/time.js';
-import type { AuditQuery } from '../../store/audit.js';
+import type { AuditQuery } from '../../store/audit-search.js';
 import { Declined } from '../declined.js';
 import { table } from '../table.js';
 import { drained, print, printJson } from '../terminal.js';

@@ -6,7 +6,8 @@ import { matches, searchLog } from '../../audit/search.js';
 import { type Head, type Verification, verifyLog } from '../../audit/verify.js';
 import type { Extensions } from '../../evaluator/extensions.js';
 import type { Instant } from '../../encoding/time.js';
-import { auditPages, type AuditQuery, readAuditRow, readInputs } from '../../store/audit.js';
+import { readAuditRow, readInputs } from '../../store/audit.js';
+import { auditPages, type AuditQuery } from '../../store/audit-search.js';
 import type { AuditRow, Db } from '../../store/tables.js';
 import type { Runner } from '../runner.js';
 
