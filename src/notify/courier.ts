@@ -3,8 +3,8 @@ import { setMaxListeners } from 'node:events';
 import { redactedArguments } from '../audit/redaction.js';
 import type { Policy } from '../core/policy.js';
 import { type Instant, SECOND } from '../encoding/time.js';
-import { readFrozen, readInstance } from '../store/instances.js';
-import { deleteNotice, dueNotices, postpone } from '../store/outbox.js';
+import { readFrozen, readSummary } from '../store/instances.js';
+import { deleteNotices, dueNotices, postpone } from '../store/outbox.js';
 import type { Store } from '../store/store.js';
 import type { OutboxRow } from '../store/tables.js';
 import { type Endpoint, type Failure, post, TIMEOUT_SECONDS } from './endpoint.js';
@@ -70,7 +70,7 @@ export class Courier {
         return;
       const rows = await store.write(async (db) => {
         const due = await dueNotices(db, name, this.around.now(), endpoint.format === 'slack' ? 1 : AT_ONCE);
-        for (const { id, attempts } of due) await postpone(db, id, attempts, this.around.now() + LEASE);
+        await postpone(db, due, { due: this.around.now() + LEASE });
         return due;
       });
       // One that cannot be made must not have the others sent again. An error's text may quote the call.
@@ -81,10 +81,13 @@ export class Courier {
       );
       this.heed(endpoint, failures);
       await store.write(async (db) => {
+        const done = [];
         for (const [index, row] of rows.entries()) {
           const again = this.nextAttempt(row, failures[index]);
-          await (again ? postpone(db, row.id, ...again) : deleteNotice(db, row.id));
+          if (again) await postpone(db, [row], again);
+          else done.push(row);
         }
+        await deleteNotices(db, done);
       });
     }
   }
@@ -92,7 +95,7 @@ export class Courier {
   private async attempt(endpoint: Endpoint, { notice: text }: OutboxRow): Promise<Failure | undefined> {
     const { db } = this.around.store;
     const notice = JSON.parse(text) as Notice;
-    const { summary } = (notice.event === 'passkey' ? undefined : await readInstance(db, notice.id)) ?? {};
+    const summary = notice.event === 'passkey' ? undefined : await readSummary(db, notice.id);
     const { call } =
       (endpoint.arguments && notice.event === 'hold' ? await readFrozen(db, notice.id) : undefined) ?? {};
     const args = call && redactedArguments(call, this.around.policy());
@@ -111,10 +114,10 @@ export class Courier {
   private nextAttempt(
     { id, webhook, attempts }: OutboxRow,
     failure: Failure | undefined,
-  ): [attempts: number, due: Instant] | undefined {
+  ): { attempts: number; due: Instant } | undefined {
     if (!failure) return undefined;
     // Our own stopping is not the receiver's fault.
-    if (this.stop.signal.aborted) return [attempts, this.around.now()];
+    if (this.stop.signal.aborted) return { attempts, due: this.around.now() };
     const [reference] = id.split('-');
     const facts = { webhook, reference, cause: failure.cause };
     const pause = PAUSES[attempts];
@@ -124,6 +127,6 @@ export class Courier {
     }
     const seconds = Math.max(pause * (1 + Math.random() / 5), failure.quietSeconds ?? 0);
     this.around.log.warn({ ...facts, seconds: Math.round(seconds) }, 'a notification failed, and will be tried again');
-    return [attempts + 1, this.around.now() + Math.round(seconds * SECOND)];
+    return { attempts: attempts + 1, due: this.around.now() + Math.round(seconds * SECOND) };
   }
 }

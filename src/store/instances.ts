@@ -2,7 +2,7 @@ import type { Approver } from '../core/approvals/approvers.js';
 import { type CallKeys, type Frozen, type FrozenCall, frozenDigest } from '../core/approvals/frozen-call.js';
 import { consumes, type Instance, type InstanceState, isOpen, type Outcome } from '../core/rules/consumption.js';
 import type { Instant } from '../encoding/time.js';
-import { insertRows, prepared } from './prepared.js';
+import { execute, insertRows, prepared } from './prepared.js';
 import { StoreError } from './store-error.js';
 import { type Db, inChunks, indexed, type InstanceRow } from './tables.js';
 import { sha256 } from '../crypto/hash.js';
@@ -116,40 +116,37 @@ export async function updateInstance(
   at: Instant,
 ): Promise<void> {
   if (consumes(before, after)) await insertRows(db, 'consumptions', [{ instance: after.id, event: after.state, at }]);
-  const { numUpdatedRows } = await db
-    .updateTable('instances')
-    .set({ ...columnsOf(after), ...(!isOpen(after) && { open_root: null }) })
-    .where('id', '=', before.id)
-    .where('state', '=', before.state)
-    .executeTakeFirstOrThrow();
-  if (numUpdatedRows !== 1n) throw new StoreError('an instance changed under the write lock');
+  const { id, state } = before;
+  const changes = { ...columnsOf(after), ...(!isOpen(after) && { open_root: null }) };
+  const { numAffectedRows } = await execute(
+    db,
+    `update instance ${isOpen(after)}`,
+    [...Object.values(changes), id, state],
+    () => db.updateTable('instances').set(changes).where('id', '=', id).where('state', '=', state),
+  );
+  if (numAffectedRows !== 1n) throw new StoreError('an instance changed under the write lock');
 }
 
-export async function openCounts(
-  db: Db,
-  roots: readonly string[],
-  instant: Instant,
-): Promise<[root: string, count: number][]> {
+/** A root whose open instances are all past their deadline has a count of zero. One with none at all is absent. */
+export async function openCounts(db: Db, roots: readonly string[], instant: Instant): Promise<Map<string, number>> {
   const byDigest = new Map(roots.map((root) => [sha256(root), root]));
   const rows = await inChunks([...byDigest.keys()], (some) =>
-    prepared(db, `open ${some.length}`, [...some, instant], () =>
+    prepared(db, `open ${some.length}`, [instant, ...some], () =>
       db
         .selectFrom('instances')
-        .select((eb) => ['open_root', eb.fn.countAll<number>().as('count')])
+        .select((eb) => ['open_root', eb.fn.countAll<number>().filterWhere('due', '>', instant).as('count')])
         .where('open_root', 'in', some)
-        .where('due', '>', instant)
         .groupBy('open_root'),
     ),
   );
-  return rows.map(({ open_root, count }) => [byDigest.get(open_root as string) as string, count]);
+  return new Map(rows.map(({ open_root, count }) => [byDigest.get(open_root as string) as string, count]));
 }
 
 export async function openInstancesOf(db: Db, { material, whole }: CallKeys): Promise<StoredInstance[]> {
-  const open = db.selectFrom('instances').selectAll().where('open_root', 'is not', null);
-  const rows = await open
-    .where('same_call', '=', material)
-    .union(open.where('whole_call', '=', whole))
-    .execute();
+  const rows = await prepared(db, 'open instances', [material, whole], () => {
+    const open = db.selectFrom('instances').selectAll().where('open_root', 'is not', null);
+    return open.where('same_call', '=', material).union(open.where('whole_call', '=', whole));
+  });
   return rows.map(instanceOf).sort((a, b) => a.summary.heldAt - b.summary.heldAt);
 }
 
@@ -224,11 +221,7 @@ export async function deleteForgotten(db: Db, before: Instant, most: number): Pr
 
 /** What a gate got from the tool. The first stays. */
 export async function keepResult(db: Db, instance: string, result: string): Promise<void> {
-  await db
-    .insertInto('results')
-    .values({ instance, json: JSON.stringify(result) })
-    .onConflict((conflict) => conflict.doNothing())
-    .execute();
+  await insertRows(db, 'results', [{ instance, json: JSON.stringify(result) }], 'unless present');
 }
 
 export async function readResult(db: Db, instance: string): Promise<string | undefined> {

@@ -9,8 +9,8 @@ const BEGIN = `
   set local lock_timeout = '3s';
   set local idle_in_transaction_session_timeout = '5s'`;
 
-/** Nobody reads what these return, and a decision's transaction ends with them and then the head. */
-const CAN_WAIT = /^insert into "(?:audit|inputs|proofs|outbox)" /;
+/** Nobody reads what these return. If one fails, so does the next statement that is waited for, and the commit. */
+const CAN_WAIT = /^insert into "(?:audit|inputs|proofs|outbox|instances|frozen_calls|consumptions|results)" /;
 const WRITES_HEAD = /^update "head" /;
 /** A statement takes 65,535 at most. */
 const MOST_VALUES = 30_000;
@@ -58,6 +58,8 @@ export class Connection {
   /** `begin` goes out with the statement after it. */
   private transaction: 'none' | 'asked for' | 'begun' = 'none';
   private waiting: Statement[] = [];
+  /** Sent, with their answers still to come. */
+  private sent: Promise<unknown>[] = [];
 
   constructor(private readonly client: pg.PoolClient) {
     client.on('error', () => (this.broken = true));
@@ -83,14 +85,14 @@ export class Connection {
   private async inOrder(statement: Statement): Promise<Result> {
     const { text } = statement;
     if (this.transaction === 'asked for') return this.begin(statement);
-    if (this.transaction === 'begun' && CAN_WAIT.test(text)) {
-      this.waiting.push(statement);
-      if (this.waiting.reduce((sum, { values }) => sum + values.length, 0) > MOST_VALUES) await this.flush();
-      return { rows: [] };
-    }
-    if (WRITES_HEAD.test(text)) return this.send(together([...this.waiting.splice(0), statement]));
-    await this.flush();
-    return text === 'commit' ? this.commit() : this.send(statement);
+    if (text === 'commit') return this.commit();
+    const isHead = WRITES_HEAD.test(text);
+    if (this.transaction === 'none' || !(isHead || CAN_WAIT.test(text))) return this.answerTo(statement);
+    this.waiting.push(statement);
+    // One statement can change a row only once.
+    if (isHead) this.flush();
+    else if (this.waiting.reduce((sum, { values }) => sum + values.length, 0) > MOST_VALUES) await this.catchUp();
+    return { rows: [] };
   }
 
   private async begin(first: Statement): Promise<Result> {
@@ -106,7 +108,7 @@ export class Connection {
 
   private async commit(): Promise<Result> {
     this.warning = undefined;
-    const result = await this.client.query('commit');
+    const result = await this.answerTo({ text: 'commit', values: [] });
     this.transaction = 'none';
     // A commit whose wait for a synchronous standby was cancelled succeeds, with only a warning.
     if (result.command !== 'COMMIT' || (this.warning as string | undefined))
@@ -119,11 +121,27 @@ export class Connection {
     const isNeeded = this.transaction === 'begun' && !this.broken;
     this.transaction = 'none';
     this.waiting = [];
+    this.sent = [];
     if (isNeeded) await this.client.query('rollback');
   }
 
-  private async flush(): Promise<void> {
-    if (this.waiting.length > 0) await this.send(together(this.waiting.splice(0)));
+  private flush(): void {
+    if (this.waiting.length === 0) return;
+    const answer = this.send(together(this.waiting.splice(0)));
+    answer.catch(() => (this.broken = true));
+    this.sent.push(answer);
+  }
+
+  private async catchUp(): Promise<void> {
+    this.flush();
+    await Promise.all(this.sent.splice(0));
+  }
+
+  /** It goes out behind the writes before it, without waiting for them. The first error is the one that counts. */
+  private async answerTo(statement: Statement): Promise<pg.QueryResult> {
+    this.flush();
+    const answers = await Promise.all([...this.sent.splice(0), this.send(statement)]);
+    return answers.at(-1) as pg.QueryResult;
   }
 
   private send({ text, values }: Statement): Promise<pg.QueryResult> {

@@ -40,6 +40,7 @@ export function postgresDriver(url: string): Driver {
     application_name: 'warranto',
     max: 4,
     keepAlive: true,
+    pipeline: true,
     connectionTimeoutMillis: 3000,
     query_timeout: 10_000,
     allowExitOnIdle: true,

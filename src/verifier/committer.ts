@@ -11,6 +11,7 @@ import { type Deployment, Outdated } from './deployment.js';
 import { StoredState } from './stored-state.js';
 import { saysRefuse } from './answers.js';
 import { proofReach } from './jobs/upkeep.js';
+import { idleRoots, OpenCounts } from './open-counts.js';
 import { ProofMirror } from './proof-mirror.js';
 import { SpentProofs } from './spent-proofs.js';
 
@@ -53,6 +54,7 @@ export class Committer {
   /** Why the last transaction failed, until one succeeds. */
   failure: string | undefined;
   readonly proofs = new ProofMirror();
+  private readonly idle = idleRoots();
   private readonly writer = new AuditWriter();
   private readonly queue: Queued[] = [];
   private draining: Promise<void> | undefined;
@@ -140,6 +142,7 @@ export class Committer {
   private async commit(jobs: Queued[], mayGrow: boolean): Promise<{ results: unknown[]; cover: StoredState['cover'] }> {
     const { deployment } = jobs[0] as Queued;
     const afterwards: (() => void)[] = [];
+    const afterCommit = (step: () => void): void => void afterwards.push(step);
     const { results, audit, cover } = await this.store.write(async (db, before) => {
       // Taking the lock may need round trips, and whatever came meanwhile would otherwise cost another commit.
       if (mayGrow) this.gather(jobs);
@@ -147,7 +150,8 @@ export class Committer {
       const head = { ...before };
       const instant = this.now();
       if (!deployment.isCurrent(instant)) throw new Outdated();
-      const state = new StoredState(db, deployment, instant, new SpentProofs(db, head, this.proofs));
+      const open = new OpenCounts(db, head, this.idle, afterCommit);
+      const state = new StoredState(db, deployment, instant, new SpentProofs(db, head, this.proofs), open);
       const batch = {
         db,
         head,
@@ -155,7 +159,7 @@ export class Committer {
         instant,
         state,
         audit: this.writer.begin(head, instant),
-        afterCommit: (step: () => void) => void afterwards.push(step),
+        afterCommit,
       };
       const prefetched = jobs.map(({ job }) => job.prefetch?.(batch));
       await state.load();
@@ -164,12 +168,11 @@ export class Committer {
         const result = job.run(batch, prefetched[made.length]);
         made.push(result instanceof Promise ? await result : result);
       }
-      await state.proofs.flush(instant, proofReach(deployment.policy), batch.afterCommit);
+      await state.proofs.flush(instant, proofReach(deployment.policy), afterCommit);
       await state.flush();
       await batch.audit.flush(db);
       const { webhooks } = deployment.engine.config;
-      if (webhooks.length > 0 && (await enqueue(db, batch.audit.records, webhooks, instant)))
-        afterwards.push(this.onNews);
+      if (webhooks.length > 0 && (await enqueue(db, batch.audit.records, webhooks, instant))) afterCommit(this.onNews);
       // After a failure only a real write shows that the store has recovered.
       if (this.failure !== undefined) await probeHead(db, head);
       else if ((Object.keys(head) as (keyof HeadRow)[]).some((name) => head[name] !== before[name]))

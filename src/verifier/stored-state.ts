@@ -9,13 +9,13 @@ import type { StatusList } from '../core/status.js';
 import { sha256 } from '../crypto/hash.js';
 import { Decimal } from '../encoding/decimal.js';
 import type { Instant } from '../encoding/time.js';
-import { openCounts } from '../store/instances.js';
 import { totalsAmong, writeTotals } from '../store/spending.js';
 import type { Db } from '../store/tables.js';
 import type { Deployment } from './deployment.js';
 import type { KnownGrant } from './ledger-mirror.js';
 import type { StatusSource } from '../core/policy.js';
 import type { HeldList } from './trust.js';
+import type { OpenCounts } from './open-counts.js';
 import type { SpentProofs } from './spent-proofs.js';
 import { Wanted } from './wanted.js';
 
@@ -24,8 +24,6 @@ const ZERO = new Decimal(0);
 const COVER_MS = 10;
 
 export class StoredState implements State {
-  /** How many instances each root principal has open. */
-  readonly open = new Wanted<number>();
   /**
    * Set if a grant had to be read from the store, which takes longer the more records it has. It was started
    * beforehand, and a refusal waits for it.
@@ -51,6 +49,7 @@ export class StoredState implements State {
     private readonly deployment: Deployment,
     private readonly instant: Instant,
     readonly proofs: SpentProofs,
+    readonly open: OpenCounts,
   ) {}
 
   async load(): Promise<void> {
@@ -69,7 +68,7 @@ export class StoredState implements State {
       async (keys) => (await totalsAmong(db, keys)).map(({ key, spent }) => [key, new Decimal(spent)]),
       ZERO,
     );
-    await this.open.load((roots) => openCounts(db, roots, this.instant), 0);
+    await this.open.load(this.instant);
   }
 
   ledger(domain: string): Ledger {

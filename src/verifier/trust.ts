@@ -106,7 +106,7 @@ export class Trust {
 
   at(instant: Instant): Deployment {
     if (this.keySets.length === 0) return this.deployment;
-    const usable = this.keySets.flatMap((set) => set.usable(instant)?.value ?? []);
+    const usable = this.keySets.map((set) => set.usable(instant)?.value).filter((set) => set !== undefined);
     const { keySets } = this.deployment.engine;
     const same = usable.length === keySets.length && usable.every((set, index) => set === keySets[index]);
     return same ? this.deployment : (this.deployment = new Deployment(this.engine.with(usable), this));

@@ -126,7 +126,7 @@ async function openInstance(
   const instance = { ...opened(expiresAt), id, keys, summary };
   const text = JSON.stringify(frozen);
   await insertInstance(db, instance, root, text);
-  state.open.set(root, state.open.get(root) + 1);
+  state.open.addOne(root);
   return { instance, digest: frozenDigest(text) };
 }
 
