@@ -77,21 +77,25 @@ function keepName(text: string, isStranger: boolean): string {
 
 function keepCall(call: CandidateCall, keeping: Keeping): KeptCall {
   const { capability, recipient, principal, domain, representation } = call;
-  const { isStranger, contents } = keeping;
+  const { isStranger } = keeping;
   const fits = JSON.stringify([principal, domain, representation]).length <= (isStranger ? 2 * NAME : LONG_NAME);
-  const names = {
+  return {
     capability: keepName(capability, isStranger),
     recipient: keepName(recipient, isStranger),
     ...(fits && { principal, domain, representation }),
+    ...keepArguments(call, keeping),
   };
+}
+
+function keepArguments(call: CandidateCall, keeping: Keeping): Pick<KeptCall, 'arguments' | 'withheld'> {
   const secrets = secretsIn(call, keeping);
-  if (secrets === 'anywhere') return { ...names, withheld: 'arguments' };
+  if (secrets === 'anywhere') return { withheld: 'arguments' };
   const read = argumentsOf(call, keeping);
-  if (read instanceof Fault) return { ...names, withheld: 'arguments' };
+  if (read instanceof Fault) return { withheld: 'arguments' };
   const shown = redact(read, secrets);
-  if (shown !== read) return { ...names, arguments: keepText(writeJson(shown), contents), withheld: 'fields' };
+  if (shown !== read) return { arguments: keepText(writeJson(shown), keeping.contents), withheld: 'fields' };
   const text = call.arguments instanceof JsonText ? call.arguments.text : writeJson(read);
-  return { ...names, arguments: keepText(text, contents) };
+  return { arguments: keepText(text, keeping.contents) };
 }
 
 /** The fields to redact. Where they cannot be found, any argument may be one of them. */

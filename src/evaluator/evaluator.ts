@@ -1,18 +1,16 @@
 import * as z from 'zod';
-import { checked, InputError } from '../config/input-error.js';
+import { checked } from '../config/input-error.js';
 import type { Config } from '../config/schema.js';
 import { decide, examine } from '../core/decide.js';
 import { Fault } from '../core/fault.js';
 import type { LedgerEntry, VerifiedLedger } from '../core/grants/ledger.js';
 import { quote, visible } from '../encoding/text.js';
-import type { Instant } from '../encoding/time.js';
 import { Engine, type Presentation } from './engine.js';
 import type { Extensions } from './extensions.js';
 import { type Evaluation, evaluationOf } from './result.js';
-import { evaluation, type FetchedInputs, type fetchedInputs, ledgerEntry } from './shapes.js';
+import { evaluation, type FetchedInputs, ledgerEntry } from './shapes.js';
+import { enginesFor } from './supplied-keys.js';
 import { SuppliedState, verifyLedgers } from './supplied-state.js';
-import { type KeySet, signingKeys } from '../config/key-sets.js';
-import type { Policy } from '../core/policy.js';
 
 export interface EvaluatorOptions extends Extensions {
   readonly config: Config;
@@ -34,8 +32,6 @@ export interface Evaluator {
   /** A line for each grant that is quarantined, and each domain whose ledger is unusable. Log them. */
   readonly warnings: readonly string[];
 }
-
-type SuppliedKeySets = NonNullable<z.output<typeof fetchedInputs>['keySets']>;
 
 export const evaluatorOptions = z.strictObject({
   config: z.custom((given) => given !== undefined, 'is required'),
@@ -59,39 +55,15 @@ export function createEvaluator(given: EvaluatorOptions): Evaluator {
   return evaluatorFor(new Engine(config, extensions), ledger);
 }
 
-/** The supplied key sets that are fresh at the instant, reduced to the keys that sign tokens. */
-function usableKeySets({ domains, skew }: Policy, supplied: SuppliedKeySets, instant: Instant): KeySet[] {
-  return supplied.flatMap(({ domain, source: name, asOf, keys }, index) => {
-    const problem = (message: string): InputError => new InputError([{ at: ['inputs', 'keySets', index], message }]);
-    const source = domains.get(domain)?.keySources.find((configured) => configured.name === name);
-    if (!source) throw problem('is not a key source of a configured domain');
-    if (instant >= asOf + source.maxAge || asOf > instant + skew) return [];
-    try {
-      return { domain, source: name, keys: signingKeys({ keys }, source.kind, domain) };
-    } catch (error) {
-      throw problem((error as Error).message);
-    }
-  });
-}
-
 export function evaluatorFor(configured: Engine, ledger: readonly LedgerEntry[]): Evaluator {
   const state = new SuppliedState(configured.policy, verifyLedgers(ledger, configured.policy));
-  // What has been verified is remembered for as long as the key sets stay the same.
-  let last = { text: '', engine: configured };
-  const engineWith = (keySets: readonly KeySet[]): Engine => {
-    if (keySets.length === 0) return configured;
-    const text = JSON.stringify(keySets);
-    if (text !== last.text) last = { text, engine: configured.with(keySets) };
-    return last.engine;
-  };
+  const engineWith = enginesFor(configured);
   return {
     warnings: [...ledgerWarnings(state.ledgers)],
     evaluate(input) {
       const { instant, inputs = {}, ...presentation } = checked(evaluation, input);
       const supplied = state.with(inputs, instant);
-      const engine = inputs.keySets
-        ? engineWith(usableKeySets(configured.policy, inputs.keySets, instant))
-        : configured;
+      const engine = inputs.keySets ? engineWith(inputs.keySets, instant) : configured;
       return evaluationOf(decide(examine(engine.read(presentation), instant, engine.policy), supplied));
     },
   };
