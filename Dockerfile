@@ -1,4 +1,4 @@
-# A glibc image, since sodium-native and libsql come as prebuilt binaries.
+# A glibc image, since sodium-native comes as a prebuilt binary.
 FROM node:26-trixie-slim AS base
 WORKDIR /app
 COPY package.json package-lock.json ./

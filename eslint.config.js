@@ -21,6 +21,18 @@ export default defineConfig(
     },
   },
   {
+    files: ['test/**/*.js'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: ':not(AwaitExpression) > CallExpression[callee.object.name="fc"][callee.property.name="assert"]',
+          message: 'A property that is not awaited cannot fail its test.',
+        },
+      ],
+    },
+  },
+  {
     files: ['src/{core,formats,encoding,crypto,caid}/**/*.ts'],
     rules: {
       'no-restricted-globals': [

@@ -75,7 +75,7 @@ async function serving({ holds, records }) {
   fill(model, where, { grants: 2, records }, (database) =>
     database
       .prepare("insert into tickets values (?, 'session', '\"dana\"', null, ?)")
-      .run([sha256('a.b'), (Date.now() + 864e5) * 1000]),
+      .run(sha256('a.b'), (Date.now() + 864e5) * 1000),
   );
   const moved = await onEngine(where);
   const service = await warranto('serve', moved);

@@ -1,5 +1,5 @@
 // Whether the time of a refusal tells a caller anything about state that it cannot see.
-import Database from 'libsql';
+import { DatabaseSync } from 'node:sqlite';
 import { generateKey, signDisposition, signRead, signRecord } from '../dist/issue/index.js';
 import { openVerifier } from '../dist/verifier/index.js';
 import { CALL, deployment, ISSUER, PAY, PRINCIPAL, REQUEST } from './support/deployment.js';
@@ -57,7 +57,7 @@ const strangers = repeated(SAMPLES / 25, (index) => caller(`first-${1000 + index
 
 async function siteIn(state) {
   const where = await site({ ...world, ledger: [usual, wide, ...strangers].flatMap((one) => one.records(state)) });
-  const database = new Database(where.database);
+  const database = new DatabaseSync(where.database);
   // The same write in every store, since a connection that has written keeps SQLite's log file, and so speeds commits.
   const damage = state === 'quarantined' ? ' ' : '';
   database.exec(`update records set record = record || '${damage}' where record like '%promotion%'`);

@@ -2,13 +2,13 @@
 // Only what has changed is written, and dist/ is never emptied: `npx warranto` builds each time, perhaps beside a server.
 import { spawnSync } from 'node:child_process';
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
 import { buildSync } from 'esbuild';
 
 const { bin, exports, dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
-const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
+// TypeScript 7. The package named `typescript` is version 6, whose API the linters need.
+const tsc = 'node_modules/@typescript/native/bin/tsc';
 const force = existsSync('build') && existsSync('dist') ? [] : ['--force'];
 if (spawnSync(process.execPath, [tsc, '--build', ...force], { stdio: 'inherit' }).status !== 0) process.exit(1);
 
@@ -26,7 +26,7 @@ const program = buildSync({
   splitting: true,
   format: 'esm',
   platform: 'node',
-  target: 'node20',
+  target: 'node26',
   write: false,
 });
 

@@ -4,11 +4,11 @@ import { createRequire } from 'node:module';
 const require = createRequire(import.meta.url);
 
 function sqlite(file) {
-  const database = new (require('libsql'))(file);
+  const database = new (require('node:sqlite').DatabaseSync)(file);
   return {
     prepare(sql) {
       const statement = database.prepare(sql);
-      return (...values) => (sql.startsWith('select') ? statement.all(values) : statement.run(values));
+      return (...values) => (sql.startsWith('select') ? statement.all(...values) : statement.run(...values));
     },
     // As durable as the product's own commits, and with checkpoints as far apart.
     makeDurable: () =>

@@ -1,15 +1,15 @@
 // Makes a large store quickly, out of copies of a real grant and a real decision under other names.
 import { closeSync, fsyncSync, openSync } from 'node:fs';
-import Database from 'libsql';
+import { DatabaseSync } from 'node:sqlite';
 import { PRINCIPAL } from './deployment.js';
 
 /** Copies the store of `model` to `where`, with `grants` grants and `records` audit records. `amend` may change more. */
 export function fill(model, where, { grants, records }, amend) {
   // A copy that nothing else has open can be filled with no journal. The service turns its own on again.
-  const original = new Database(model.database);
-  original.prepare('vacuum into ?').run([where.database]);
+  const original = new DatabaseSync(model.database);
+  original.prepare('vacuum into ?').run(where.database);
   original.close();
-  const database = new Database(where.database);
+  const database = new DatabaseSync(where.database);
   const each = (from, rows) =>
     `with recursive n(i) as (select ${from} + 1 from head union all select i + 1 from n where i < ${rows})`;
   const user = "printf('user-%09d', i)";

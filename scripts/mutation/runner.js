@@ -1,7 +1,7 @@
 // A Stryker test runner that keeps the tests loaded and switches mutants under them. Vitest's reloads for each mutant.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { createVitest } from 'vitest/node';
 import { bundle } from './bundle.js';
 import { likelyFirst } from './order.js';

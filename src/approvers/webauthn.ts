@@ -23,7 +23,7 @@ function refused(error: unknown): never {
   return fail('signature_invalid', `the passkey's answer does not verify: ${quote((error as Error).message)}`);
 }
 
-/** The console is never in a frame, and the library does not look. */
+/** The console is never in a frame. The library lets a frame pass if the browser does not name its site. */
 function checkUnframed(clientDataJSON: string): void {
   const { crossOrigin, topOrigin } = JSON.parse(Buffer.from(clientDataJSON, 'base64url').toString()) as {
     crossOrigin?: unknown;

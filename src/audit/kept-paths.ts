@@ -25,9 +25,7 @@ const chainDigests = new WeakMap<Link, string>();
 function chainContent({ leaf }: Path, tokens: () => readonly string[]): Content {
   let written: string | undefined;
   const text = (): string => (written ??= JSON.stringify(tokens()));
-  let digest = chainDigests.get(leaf);
-  if (digest === undefined) chainDigests.set(leaf, (digest = sha256(text(), 'hex')));
-  return { sha256: digest, text };
+  return { sha256: chainDigests.getOrInsertComputed(leaf, () => sha256(text(), 'hex')), text };
 }
 
 function withoutSignature(token: string): string {

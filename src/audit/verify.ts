@@ -10,7 +10,7 @@ import { quote } from '../encoding/text.js';
 import { storedDisposition } from '../approvers/signatures.js';
 import { passkeyFaults } from './passkeys.js';
 import { readInputs } from '../store/audit.js';
-import { auditPages } from '../store/audit-search.js';
+import { auditPages, type Dates, noteDate } from '../store/audit-search.js';
 import { readHead } from '../store/head.js';
 import { countRecords, recordRows } from '../store/records.js';
 import type { AuditRow, Db } from '../store/tables.js';
@@ -69,6 +69,7 @@ class Checker {
   /** Ledger rows that no longer count, by the version that says so, until a record accounts for them. */
   readonly setAside = new Map<number, number>();
   readonly aboutPasskeys: AuditRecord[] = [];
+  readonly dates: Dates = { audit_latest: 0, audit_lag: 0 };
   private readonly inputs = new Set<string>();
   private readonly policies = new Map<string, Policy | Fault>();
   private readonly consumed = new Set<string>();
@@ -120,6 +121,7 @@ class Checker {
     // After a gap the hash before this one is unknown, and the gap has been reported.
     if (row.seq === seq + 1 && expected.hash !== row.hash)
       return this.fault(row.seq, 'has been altered: its hash does not follow');
+    noteDate(this.dates, expected.at);
     const columns = (Object.keys(expected) as (keyof AuditRow)[]).filter(
       (name) => name !== 'hash' && expected[name] !== row[name],
     );
@@ -215,7 +217,7 @@ async function anchorOf(db: Db): Promise<Head> {
 }
 
 async function verifyFrom(db: Db, anchor: Head, saved: Head | undefined): Promise<Verification> {
-  const { audit_seq: seq, audit_hash: hash, ledger_seq: ledger } = await readHead(db);
+  const { audit_seq: seq, audit_hash: hash, ledger_seq: ledger, audit_latest, audit_lag } = await readHead(db);
   const checker = new Checker(db, anchor);
   const { faults } = checker;
   let savedHash = saved?.seq === anchor.seq ? anchor.hash : undefined;
@@ -235,6 +237,8 @@ async function verifyFrom(db: Db, anchor: Head, saved: Head | undefined): Promis
 
   if (checker.last.seq !== seq) faults.push(`the log ends at record ${checker.last.seq}, but its head is at ${seq}`);
   else if (checker.last.hash !== hash) faults.push('the last record is not the one that the head names');
+  if (checker.dates.audit_latest > audit_latest || checker.dates.audit_lag > audit_lag)
+    faults.push("the head is wrong about the records' dates, so a search by date could miss some");
   const { ledger_seq: ledgerNow } = await readHead(db);
   const [hidden] = [...checker.setAside].find(([, version]) => version <= ledger || version > ledgerNow) ?? [];
   if (hidden !== undefined) faults.push(`row ${hidden} of the ledger has been set aside, and no record says so`);

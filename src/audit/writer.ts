@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { newId } from '../store/ids.js';
 import { formatInstant, type Instant } from '../encoding/time.js';
 import { insertAudit, insertInputs } from '../store/audit.js';
+import { noteDate } from '../store/audit-search.js';
 import type { AuditRow, Db, HeadRow } from '../store/tables.js';
 import type { Content } from './kept.js';
 import { type AuditEvent, type AuditRecord, rowOf } from './record.js';
@@ -46,8 +47,7 @@ export class AuditPage {
     const row = rowOf(record, head.audit_hash, this.instant);
     this.records.push(record);
     head.audit_hash = row.hash;
-    head.audit_latest = Math.max(head.audit_latest, row.at);
-    head.audit_lag = Math.max(head.audit_lag, head.audit_latest - row.at);
+    noteDate(head, row.at);
     this.rows.push(row);
     return reference;
   }

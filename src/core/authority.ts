@@ -47,7 +47,5 @@ export function authorityOf({ domain, format, links }: Chain): Authority {
 const digests = new WeakMap<Link, string>();
 
 export function authorityDigest(chain: Chain): string {
-  let digest = digests.get(chain.leaf);
-  if (digest === undefined) digests.set(chain.leaf, (digest = sha256(canonicalJson(authorityOf(chain)), 'hex')));
-  return digest;
+  return digests.getOrInsertComputed(chain.leaf, () => sha256(canonicalJson(authorityOf(chain)), 'hex'));
 }

@@ -90,7 +90,7 @@ export function readPaths<Read, Verified>(
   });
   return {
     call,
-    paths: Array.from(list, (path) => (call instanceof Fault ? call : attempt(() => readPath(path, call)))),
+    paths: [...list].map((path) => (call instanceof Fault ? call : attempt(() => readPath(path, call)))),
   };
 }
 

@@ -2,6 +2,7 @@
 import type * as z from 'zod';
 import { InputError } from '../config/input-error.js';
 import { type KeySet, signingKeys } from '../config/key-sets.js';
+import { attempt, Fault } from '../core/fault.js';
 import type { KeySource, Policy } from '../core/policy.js';
 import type { Instant } from '../encoding/time.js';
 import type { Engine } from './engine.js';
@@ -41,7 +42,8 @@ export function enginesFor(configured: Engine): (supplied: Supplied, instant: In
   return (supplied, instant) => {
     const fresh = freshAmong(configured.policy, supplied, instant);
     if (fresh.length === 0) return configured;
-    const written = JSON.stringify(fresh);
+    const written = attempt(() => JSON.stringify(fresh));
+    if (written instanceof Fault) throw new InputError([{ at: ['inputs', 'keySets'], message: 'is not JSON' }]);
     if (written !== last.written) {
       const keySets = fresh.map(imported);
       const isSame = JSON.stringify(keySets) === JSON.stringify(last.engine.keySets);

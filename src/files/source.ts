@@ -1,5 +1,5 @@
 // The operator's own files, read as people really save them, with faults reported by file and line.
-import { readFileSync } from 'node:fs';
+import { readFileSync, readSync } from 'node:fs';
 import stripJsonComments from 'strip-json-comments';
 import { InputError } from '../config/input-error.js';
 import type { Json } from '../encoding/json.js';
@@ -33,11 +33,26 @@ export function onFile<T>(name: string, use: () => T): T {
   }
 }
 
+/** Importing `node:process` makes a pipe non-blocking, and `readFileSync` then fails if its writer is slow. */
+function standardInput(): Buffer {
+  const chunks = [];
+  for (const chunk = Buffer.alloc(1 << 16); ;) {
+    try {
+      const length = readSync(0, chunk);
+      if (length === 0) return Buffer.concat(chunks);
+      chunks.push(Buffer.copyBytesFrom(chunk, 0, length));
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'EAGAIN') throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
+    }
+  }
+}
+
 /** `-` is standard input. */
 export function readSource(file: string): Source {
   const name = file === '-' ? 'standard input' : file;
   const text = onFile(name, () =>
-    new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file === '-' ? 0 : file)),
+    new TextDecoder('utf-8', { fatal: true }).decode(file === '-' ? standardInput() : readFileSync(file)),
   );
   if (text.trimStart().startsWith('```'))
     throw new InputError(`${name}: it is in a Markdown code fence; remove the lines of backticks`);

@@ -1,4 +1,4 @@
-import { createPrivateKey, generateKeyPairSync, type JsonWebKey, type KeyObject, sign } from 'node:crypto';
+import { createPrivateKey, generateKeyPairSync, type KeyObject, sign } from 'node:crypto';
 import { InputError } from '../config/input-error.js';
 import {
   type Algorithm,
@@ -41,7 +41,7 @@ export interface Signer {
 }
 
 function generatePkcs8(algorithm: Algorithm): Buffer {
-  // Encoded at once: exporting a freshly generated KeyObject can deadlock Node 20 during garbage collection.
+  // Encoded at once: exporting a freshly generated KeyObject has been known to deadlock Node during garbage collection.
   const publicKeyEncoding = { type: 'spki', format: 'der' } as const;
   const privateKeyEncoding = { type: 'pkcs8', format: 'der' } as const;
   if (algorithm === 'Ed25519')
@@ -86,7 +86,7 @@ function importSigner(jwk: Jwk): Signer {
   const publicKey = importPublicHalf(jwk);
   let key: KeyObject;
   try {
-    key = createPrivateKey({ key: jwk as JsonWebKey, format: 'jwk' });
+    key = createPrivateKey({ key: jwk, format: 'jwk' });
   } catch {
     throw new InputError(
       jwk.d === undefined ? 'the key is public, and signing needs the private one' : 'the private key is damaged',

@@ -1,5 +1,4 @@
 // Empties the outbox. A message is delivered at least once: it is deleted only after its receiver has said 2xx.
-import { setMaxListeners } from 'node:events';
 import { redactedArguments } from '../audit/redaction.js';
 import type { Policy } from '../core/policy.js';
 import { type Instant, SECOND } from '../encoding/time.js';
@@ -34,9 +33,7 @@ export class Courier {
   private readonly quiet = new WeakMap<Endpoint, Instant>();
   private readonly stop = new AbortController();
 
-  constructor(private readonly around: Surroundings) {
-    setMaxListeners(0, this.stop.signal);
-  }
+  constructor(private readonly around: Surroundings) {}
 
   wake(): void {
     for (const { name } of this.endpoints) {

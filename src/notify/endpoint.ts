@@ -59,13 +59,10 @@ export async function post(
     'webhook-timestamp': String(Math.floor(now.getTime() / 1000)),
     ...(secret !== undefined && { 'webhook-signature': new Webhook(secret).sign(id, now, body) }),
   };
-  const control = new AbortController();
-  const abort = (): void => control.abort();
-  const timer = setTimeout(abort, TIMEOUT_SECONDS * 1000);
-  stop.addEventListener('abort', abort);
+  const timeout = AbortSignal.timeout(TIMEOUT_SECONDS * 1000);
   try {
-    stop.throwIfAborted();
-    const response = await fetch(url, { method: 'POST', headers, body, redirect: 'manual', signal: control.signal });
+    const signal = AbortSignal.any([stop, timeout]);
+    const response = await fetch(url, { method: 'POST', headers, body, redirect: 'manual', signal });
     await response.body?.cancel();
     const { ok, status } = response;
     return ok
@@ -74,12 +71,7 @@ export async function post(
   } catch (error) {
     const { cause } = error as { cause?: { code?: string } };
     return {
-      cause: control.signal.aborted
-        ? 'no answer came in time'
-        : `it could not be reached (${cause?.code ?? 'no code'})`,
+      cause: timeout.aborted ? 'no answer came in time' : `it could not be reached (${cause?.code ?? 'no code'})`,
     };
-  } finally {
-    clearTimeout(timer);
-    stop.removeEventListener('abort', abort);
   }
 }

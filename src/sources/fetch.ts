@@ -3,7 +3,8 @@ const MOST_REDIRECTS = 3;
 const REDIRECTS = [301, 302, 303, 307, 308];
 
 async function follow(url: URL, accept: string, signal: AbortSignal, left: number): Promise<Response> {
-  const response = await fetch(url, { headers: { accept }, redirect: 'manual', signal });
+  // Fetches are rare, and a connection that was kept may be closed just as it is used again.
+  const response = await fetch(url, { headers: { accept, connection: 'close' }, redirect: 'manual', signal });
   if (response.status === 200) return response;
   await response.body?.cancel();
   const location = response.headers.get('location');
@@ -16,13 +17,9 @@ async function follow(url: URL, accept: string, signal: AbortSignal, left: numbe
 
 /** One GET, bounded in time and in size after decompression, that stays on its origin. */
 export async function fetchText(url: string, accept: string, maxBytes: number, stopped: AbortSignal): Promise<string> {
-  // A timer of our own: on Node 20 a timeout signal inside `AbortSignal.any` can be collected before it fires.
-  const control = new AbortController();
-  const stop = (): void => control.abort(new Error('the verifier is closing'));
-  const timer = setTimeout(() => control.abort(new Error(`it took more than ${TIMEOUT_MS / 1000} s`)), TIMEOUT_MS);
-  stopped.addEventListener('abort', stop);
+  const timeout = AbortSignal.timeout(TIMEOUT_MS);
   try {
-    const { body } = await follow(new URL(url), accept, control.signal, MOST_REDIRECTS);
+    const { body } = await follow(new URL(url), accept, AbortSignal.any([stopped, timeout]), MOST_REDIRECTS);
     const chunks = [];
     let size = 0;
     for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
@@ -31,11 +28,10 @@ export async function fetchText(url: string, accept: string, maxBytes: number, s
     }
     return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks));
   } catch (error) {
+    if (stopped.aborted) throw new Error('the verifier is closing', { cause: error });
+    if (timeout.aborted) throw new Error(`it took more than ${TIMEOUT_MS / 1000} s`, { cause: error });
     // "fetch failed" says nothing; its cause does.
     const { cause } = error as { cause?: NodeJS.ErrnoException };
     throw cause ? new Error(cause.message || cause.code, { cause: error }) : error;
-  } finally {
-    clearTimeout(timer);
-    stopped.removeEventListener('abort', stop);
   }
 }

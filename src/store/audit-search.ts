@@ -1,8 +1,9 @@
-// Finding audit rows. Every query is short, however long the log, so that writers never wait behind a search.
+// Finding audit rows. It goes by short queries, so that writers do not wait behind a search.
 import { setImmediate } from 'node:timers/promises';
 import { type Expression, sql, type SqlBool } from 'kysely';
 import type { Instant } from '../encoding/time.js';
-import { type AuditRow, type Db, indexed } from './tables.js';
+import { readHead } from './head.js';
+import { type AuditRow, type Db, type HeadRow, indexed } from './tables.js';
 
 export interface AuditQuery {
   readonly user?: string | undefined;
@@ -57,6 +58,14 @@ function unindexed(filters: readonly Filter[], { since, until }: AuditQuery): Ex
   if (since !== undefined) conditions.push(sql`at + 0 >= ${since}`);
   if (until !== undefined) conditions.push(sql`at + 0 < ${until}`);
   return sql<SqlBool>`${sql.join([sql`true`, ...conditions], sql` and `)}`;
+}
+
+export type Dates = Pick<HeadRow, 'audit_latest' | 'audit_lag'>;
+
+/** For each row, in the order of the log. */
+export function noteDate(dates: Dates, at: Instant): void {
+  dates.audit_latest = Math.max(dates.audit_latest, at);
+  dates.audit_lag = Math.max(dates.audit_lag, dates.audit_latest - at);
 }
 
 /**
@@ -124,7 +133,9 @@ export async function* auditPages(
     order === 'asc' ? { first: Math.max(first, seq + 1), last } : { first, last: Math.min(last, seq - 1) };
   let range = await span(db, query);
   if (from !== undefined) range = after(range, from);
-  while (range.first <= range.last) {
+  // Its two queries must see the same rows, or one that came between them would be passed over.
+  if (query.agent !== undefined) range = { ...range, last: Math.min(range.last, (await readHead(db)).audit_seq) };
+  while (size > 0 && range.first <= range.last) {
     const { walked, step } = await sparsest(db, filters, range, order);
     const others = filters.filter((filter) => filter !== walked);
     const rows = rowsIn(db, step, order).selectAll().where(unindexed(others, query)).limit(size);

@@ -9,11 +9,12 @@ const BEGIN = `
   set local lock_timeout = '3s';
   set local idle_in_transaction_session_timeout = '5s'`;
 
-/** Nobody reads what these return. If one fails, so does the next statement that is waited for, and the commit. */
+/** Nobody reads what these return. If the server refuses one, the next statement that is waited for fails too. */
 const CAN_WAIT = /^insert into "(?:audit|inputs|proofs|outbox|instances|frozen_calls|consumptions|results)" /;
 const WRITES_HEAD = /^update "head" /;
 /** A statement takes 65,535 at most. */
 const MOST_VALUES = 30_000;
+const MOST_CHARACTERS = 8 << 20;
 
 interface Statement {
   readonly text: string;
@@ -49,6 +50,15 @@ function together(statements: readonly Statement[]): Statement {
   const last = texts.pop() as string;
   const others = texts.map((text, index) => `w${index} as (${text})`).join(', ');
   return { text: others ? `with ${others} ${last}` : last, values: statements.flatMap(({ values }) => values) };
+}
+
+function isFull(statements: readonly Statement[]): boolean {
+  let [count, characters] = [0, 0];
+  for (const { values } of statements) {
+    count += values.length;
+    for (const value of values) if (typeof value === 'string') characters += value.length;
+  }
+  return count > MOST_VALUES || characters > MOST_CHARACTERS;
 }
 
 /** A connection that has failed in any way is thrown away, so that the next one starts clean. */
@@ -91,7 +101,7 @@ export class Connection {
     this.waiting.push(statement);
     // One statement can change a row only once.
     if (isHead) this.flush();
-    else if (this.waiting.reduce((sum, { values }) => sum + values.length, 0) > MOST_VALUES) await this.catchUp();
+    else if (isFull(this.waiting)) await this.catchUp();
     return { rows: [] };
   }
 

@@ -52,14 +52,12 @@ export function postgresDriver(url: string): Driver {
   const connections = new WeakMap<pg.PoolClient, Connection>();
   const connect = async (): Promise<PostgresPoolClient> => {
     const client = await pool.connect().catch((error: unknown) => Promise.reject(failure(error)));
-    let connection = connections.get(client);
-    if (!connection) connections.set(client, (connection = new Connection(client)));
-    return connection as unknown as PostgresPoolClient;
+    return connections.getOrInsertComputed(client, () => new Connection(client)) as unknown as PostgresPoolClient;
   };
 
   return {
     name,
-    db: new Kysely<Tables>({ dialect: new PostgresDialect({ pool: { connect, end: () => pool.end() } }) }),
+    db: new Kysely<Tables>({ dialect: new PostgresDialect({ pool: { connect, end: () => pool.end(), options: {} } }) }),
     dialect: {
       // Names are compared byte for byte, as in SQLite, whatever the database's locale.
       text: 'text collate "C"',

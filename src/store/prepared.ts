@@ -14,8 +14,7 @@ export function execute<Row>(
   build: () => Compilable<Row>,
 ): Promise<QueryResult<Row>> {
   const engine = db.getExecutor().adapter.constructor;
-  let cache = caches.get(engine);
-  if (!cache) caches.set(engine, (cache = new LRUCache({ max: 300 })));
+  const cache = caches.getOrInsertComputed(engine, () => new LRUCache({ max: 300 }));
   let compiled = cache.get(shape);
   if (!compiled) {
     const built = build().compile();

@@ -1,14 +1,17 @@
 import { closeSync, existsSync, openSync, statSync } from 'node:fs';
+import { DatabaseSync, type SQLInputValue, type StatementSync } from 'node:sqlite';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import {
   type CompiledQuery,
   type DatabaseConnection,
+  type Dialect,
+  type Driver as KyselyDriver,
   Kysely,
   type QueryResult,
-  SqliteDialect,
-  SqliteDriver,
+  SqliteAdapter,
+  SqliteIntrospector,
+  SqliteQueryCompiler,
 } from 'kysely';
-import Database from 'libsql';
 import { LRUCache } from 'lru-cache';
 import { InputError } from '../config/input-error.js';
 import { readHead } from './head.js';
@@ -18,6 +21,11 @@ import type { Tables } from './tables.js';
 
 /** How long to wait for another process's lock, before the answer is `unavailable`. */
 const PATIENCE_MS = 2000;
+
+// SQLite's result codes. An extended one has the plain one in its low byte.
+const BUSY = 5;
+/** Foreign, primary and unique keys. */
+const KEY_CONSTRAINTS = [787, 1555, 2067];
 
 const SETTINGS = `
   pragma journal_mode = wal;
@@ -41,28 +49,29 @@ async function patiently<T>(attempt: () => T): Promise<T> {
     try {
       return attempt();
     } catch (error) {
-      const { code = '', message } = error as NodeJS.ErrnoException;
-      if (/^SQLITE_CONSTRAINT_\w*(?:KEY|UNIQUE)$/.test(code)) throw new ConstraintError(message, { cause: error });
-      if (!code.startsWith('SQLITE_BUSY') || performance.now() - start > PATIENCE_MS)
+      const { errcode = 0, message } = error as Error & { errcode?: number };
+      if (KEY_CONSTRAINTS.includes(errcode)) throw new ConstraintError(message, { cause: error });
+      if (errcode % 256 !== BUSY || performance.now() - start > PATIENCE_MS)
         throw new StoreError(message, { cause: error });
     }
   }
 }
 
 class Connection implements DatabaseConnection {
-  private readonly statements = new LRUCache<string, { statement: Database.Statement; reads: boolean }>({ max: 400 });
+  private readonly statements = new LRUCache<string, { statement: StatementSync; reads: boolean }>({ max: 400 });
 
-  constructor(readonly database: Database.Database) {}
+  constructor(readonly database: DatabaseSync) {}
 
   executeQuery<Row>({ sql, parameters }: CompiledQuery): Promise<QueryResult<Row>> {
     return patiently(() => {
       let prepared = this.statements.get(sql);
       if (!prepared) {
         const statement = this.database.prepare(sql);
-        this.statements.set(sql, (prepared = { statement, reads: statement.reader }));
+        this.statements.set(sql, (prepared = { statement, reads: statement.columns().length > 0 }));
       }
-      if (prepared.reads) return { rows: prepared.statement.all(parameters) as Row[] };
-      return { rows: [], numAffectedRows: BigInt(prepared.statement.run(parameters).changes) };
+      const values = parameters as SQLInputValue[];
+      if (prepared.reads) return { rows: prepared.statement.all(...values) as Row[] };
+      return { rows: [], numAffectedRows: BigInt(prepared.statement.run(...values).changes) };
     });
   }
 
@@ -75,42 +84,35 @@ class Connection implements DatabaseConnection {
   }
 }
 
-/** Kysely's driver, for its queue to the one connection, with prepared statements and a write lock taken up front. */
-class LibsqlDriver extends SqliteDriver {
-  constructor(private readonly connection: Connection) {
-    super({ database: connection.database });
-  }
-
-  override async init(): Promise<void> {
-    await super.init();
-    await this.connection.execute(SETTINGS);
-  }
-
-  override async acquireConnection(): Promise<DatabaseConnection> {
-    await super.acquireConnection();
-    return this.connection;
-  }
-
-  override beginTransaction(): Promise<void> {
-    return this.connection.execute('begin immediate');
-  }
-
-  override commitTransaction(): Promise<void> {
-    return this.connection.execute('commit');
-  }
-
-  override async rollbackTransaction(): Promise<void> {
+/** Kysely queues its users for the one connection. A transaction takes the write lock up front. */
+function dialectOver(connection: Connection): Dialect {
+  const { database } = connection;
+  const driver: KyselyDriver = {
+    init: () => connection.execute(SETTINGS),
+    acquireConnection: () => Promise.resolve(connection),
+    releaseConnection: () => Promise.resolve(),
+    beginTransaction: () => connection.execute('begin immediate'),
+    commitTransaction: () => connection.execute('commit'),
     // A full disk has rolled back already, and a second error would hide the first.
-    if (this.connection.database.inTransaction) await this.connection.execute('rollback');
-  }
+    rollbackTransaction: () => (database.isTransaction ? connection.execute('rollback') : Promise.resolve()),
+    destroy: () => Promise.resolve(database.close()),
+  };
+  return {
+    createDriver: () => driver,
+    createAdapter: () => new SqliteAdapter(),
+    createQueryCompiler: () => new SqliteQueryCompiler(),
+    createIntrospector: (db) => new SqliteIntrospector(db),
+  };
 }
 
 export function sqliteDriver(file: string, create: boolean): Driver {
+  let database;
   try {
     // Made here so that only its owner can read it. SQLite gives its other files the same mode.
     // Never opened again: closing any descriptor of a file drops all of this process's locks on it.
     if (create && !existsSync(file)) closeSync(openSync(file, 'a', 0o600));
     else statSync(file);
+    database = new DatabaseSync(file);
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
     throw new InputError(
@@ -118,12 +120,9 @@ export function sqliteDriver(file: string, create: boolean): Driver {
     );
   }
   const { ino } = statSync(file);
-  const connection = new Connection(new Database(file));
-  const dialect = new SqliteDialect({ database: connection.database });
-  dialect.createDriver = () => new LibsqlDriver(connection);
   return {
     name: file,
-    db: new Kysely<Tables>({ dialect }),
+    db: new Kysely<Tables>({ dialect: dialectOver(new Connection(database)) }),
     dialect: {
       text: 'text',
       sequence: 'integer primary key',

@@ -11,7 +11,7 @@ import { type Deployment, Outdated } from './deployment.js';
 import { StoredState } from './stored-state.js';
 import { saysRefuse } from './answers.js';
 import { proofReach } from './jobs/upkeep.js';
-import { idleRoots, OpenCounts } from './open-counts.js';
+import { IdleRoots, OpenCounts } from './open-counts.js';
 import { ProofMirror } from './proof-mirror.js';
 import { SpentProofs } from './spent-proofs.js';
 
@@ -54,7 +54,7 @@ export class Committer {
   /** Why the last transaction failed, until one succeeds. */
   failure: string | undefined;
   readonly proofs = new ProofMirror();
-  private readonly idle = idleRoots();
+  private readonly idle = new IdleRoots();
   private readonly writer = new AuditWriter();
   private readonly queue: Queued[] = [];
   private draining: Promise<void> | undefined;

@@ -31,14 +31,8 @@ class DomainMirror {
 }
 
 function bySubject(entries: readonly LedgerEntry[], domain: string): Map<string, LedgerEntry[]> {
-  const lines = new Map<string, LedgerEntry[]>();
-  for (const entry of entries) {
-    if (entry.domain !== domain) continue;
-    const line = lines.get(entry.subject ?? '') ?? [];
-    line.push(entry);
-    lines.set(entry.subject ?? '', line);
-  }
-  return lines;
+  const own = entries.filter((entry) => entry.domain === domain);
+  return Map.groupBy(own, ({ subject = '' }) => subject);
 }
 
 export class LedgerMirror {
@@ -51,9 +45,7 @@ export class LedgerMirror {
   ) {}
 
   of(domain: string): DomainMirror {
-    let mirror = this.domains.get(domain);
-    if (!mirror) this.domains.set(domain, (mirror = new DomainMirror()));
-    return mirror;
+    return this.domains.getOrInsertComputed(domain, () => new DomainMirror());
   }
 
   fault(domain: string): string | undefined {

@@ -5,11 +5,22 @@ import { openCounts } from '../store/instances.js';
 import type { Db, HeadRow } from '../store/tables.js';
 import { Wanted } from './wanted.js';
 
-/** Roots that had none open, each with the head's `instance_seq` then. It holds until any process opens an instance. */
-export type IdleRoots = LRUCache<string, number>;
+/** Roots that had none open. That stays true until any process opens an instance, which the head counts. */
+export class IdleRoots {
+  private readonly roots = new LRUCache<string, Pick<HeadRow, 'instance_seq' | 'audit_seq'>>({
+    maxSize: 4 << 20,
+    sizeCalculation: (_then, root) => 200 + 2 * root.length,
+  });
 
-export function idleRoots(): IdleRoots {
-  return new LRUCache({ maxSize: 4 << 20, sizeCalculation: (_seq, root) => 200 + 2 * root.length });
+  has(root: string, head: HeadRow): boolean {
+    const then = this.roots.get(root);
+    // A store that has gone back may have lost the closing of one.
+    return then !== undefined && then.instance_seq === head.instance_seq && then.audit_seq <= head.audit_seq;
+  }
+
+  add(root: string, instance_seq: number, { audit_seq }: HeadRow): void {
+    this.roots.set(root, { instance_seq, audit_seq });
+  }
 }
 
 export class OpenCounts {
@@ -23,7 +34,7 @@ export class OpenCounts {
   ) {}
 
   want(root: string): void {
-    if (this.idle.get(root) === this.head.instance_seq) this.counts.set(root, 0);
+    if (this.idle.has(root, this.head)) this.counts.set(root, 0);
     else this.counts.want(root);
   }
 
@@ -31,7 +42,9 @@ export class OpenCounts {
     return this.counts.load(async (roots) => {
       const [seq, found] = [this.head.instance_seq, await openCounts(this.db, roots, instant)];
       // Not sooner: this transaction may have closed an instance, and may yet be rolled back.
-      this.afterCommit(() => roots.forEach((root) => found.has(root) || this.idle.set(root, seq)));
+      this.afterCommit(() => {
+        for (const root of roots) if (!found.has(root)) this.idle.add(root, seq, this.head);
+      });
       return found;
     }, 0);
   }

@@ -39,11 +39,10 @@ export class ProofMirror {
   /** Only what has been committed, and in the log's order. */
   add({ seq, newest, keys }: ProofBundle): void {
     const end = (Math.floor(newest / GENERATION) + 1) * GENERATION;
-    const generation = this.generations.get(end) ?? new Set<string>();
+    const generation = this.generations.getOrInsertComputed(end, () => new Set());
     this.size -= generation.size;
     for (const key of keys) generation.add(key);
     this.size += generation.size;
-    this.generations.set(end, generation);
     this.version = seq;
   }
 }

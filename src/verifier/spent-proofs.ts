@@ -82,8 +82,6 @@ export class SpentProofs {
   }
 
   private rowKey(proof: Proof): string {
-    let key = this.rowKeys.get(proof);
-    if (key === undefined) this.rowKeys.set(proof, (key = sha256(proofKey(proof)).slice(0, 22)));
-    return key;
+    return this.rowKeys.getOrInsertComputed(proof, () => sha256(proofKey(proof)).slice(0, 22));
   }
 }

@@ -121,8 +121,6 @@ export class StoredState implements State {
   }
 
   private grantsOf(domain: string): Wanted<KnownGrant> {
-    let grants = this.grants.get(domain);
-    if (!grants) this.grants.set(domain, (grants = new Wanted()));
-    return grants;
+    return this.grants.getOrInsertComputed(domain, () => new Wanted());
   }
 }

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { AuditWriter } from '../../src/audit/writer.js';
 import { auditPages } from '../../src/store/audit-search.js';
@@ -24,10 +24,8 @@ async function opened({ url }) {
 /** Several steps' worth of records, ten microseconds apart, by writers whose clocks are up to 40 records out. */
 async function written(store) {
   const drawn = fc.record({ user: users, agentId: agents, rootAgent: agents, decision: decisions, off: fc.nat(400) });
-  const records = fc.sample(drawn, { seed, numRuns: 3500 }).map((record, index) => ({
+  const records = (await fc.sample(drawn, { seed, numRuns: 3500 })).map((record, index) => ({
     ...record,
-    // Nothing of bob's is refused, so that search has to pass over the whole log.
-    decision: record.user === 'bob' ? 'allow' : record.decision,
     seq: index + 1,
     at: START + 10 * index + record.off,
   }));
@@ -64,15 +62,34 @@ test('pages hold exactly the rows that match, in order, though the clocks of the
       .filter((seq) => start === undefined || (order === 'asc' ? seq > start : seq < start));
     expect(found).toEqual(order === 'asc' ? expected : expected.reverse());
   };
-  await fc.assert(fc.asyncProperty(queries, fc.constantFrom('asc', 'desc'), fc.constantFrom(50, 2000), from, search), {
+  await fc.assert(fc.property(queries, fc.constantFrom('asc', 'desc'), fc.constantFrom(50, 2000), from, search), {
     seed,
     numRuns: 120,
     examples: [
-      [{ user: 'bob', decision: 'refuse' }, 'desc', 50, undefined],
       [{ user: 'alice', agent: 'planner', decision: 'allow' }, 'asc', 2000, undefined],
       [{ user: 'alice', agent: 'planner', decision: 'allow' }, 'desc', 2000, undefined],
     ],
   });
+});
+
+test('a search goes on past steps that hold no match', async () => {
+  const store = await opened(await newStore());
+  await store.write(async (db, head) => {
+    const page = new AuditWriter().begin(head, START);
+    for (let seq = 1; seq <= 9000; seq++) {
+      const [user, decision] = [seq % 2 ? 'alice' : 'bob', seq % 2 && seq !== 4501 ? 'allow' : 'refuse'];
+      page.add({ kind: 'call', decision, principal: { user, agentId: 'planner' } });
+    }
+    await page.flush(db);
+    await writeHead(db, head);
+  });
+  const found = async (order, size) => {
+    const pages = [];
+    for await (const page of auditPages(store.db, { user: 'alice', decision: 'refuse' }, order, size))
+      pages.push(page.map(({ seq }) => seq));
+    return pages;
+  };
+  expect([await found('asc', 50), await found('desc', 50), await found('desc', 0)]).toEqual([[[4501]], [[4501]], []]);
 });
 
 test('a store of format 1 learns how far its records are out of order', async () => {

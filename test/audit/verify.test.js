@@ -110,6 +110,8 @@ test.each([
   ["update records set kind = 'incident'", 'missing or altered'],
   ["update head set audit_hash = 'other'", 'not the one that the head names'],
   ['update head set audit_seq = audit_seq - 1', 'beyond the head'],
+  ['update head set audit_latest = 0', 'a search by date could miss some'],
+  ['update head set audit_lag = -1', 'a search by date could miss some'],
   ['delete from audit', 'the log ends at record 0'],
 ])('%s shows', async (statement, fault) => {
   const { sql, faults } = await history();

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { actionTypeSchema } from '../../src/caid/action-type.js';
 import { computeCaid } from '../../src/caid/identifier.js';
@@ -85,8 +85,8 @@ test.each([
   { ...types[0], optional_fields: types[0].required_fields },
 ])('the schema refuses %j', (definition) => expect(actionTypeSchema.safeParse(definition).success).toBe(false));
 
-test('no JSON makes it throw', () => {
-  fc.assert(
+test('no JSON makes it throw', async () => {
+  await fc.assert(
     fc.property(fc.jsonValue(), fc.jsonValue(), (a, b) => {
       const broken = [b, [b], [{ action_type: 'note.1', required_fields: b }], [define({ type: b })]];
       for (const definitions of broken) compute(note({ x: a }), definitions);

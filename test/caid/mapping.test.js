@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { compareMapped, mapAction, profileFaults, profileHash } from '../../src/caid/mapping.js';
 
@@ -89,10 +89,10 @@ test('projections compare only when both exist and share a type', () => {
   });
 });
 
-test('no JSON makes it throw', () => {
+test('no JSON makes it throw', async () => {
   const deep = JSON.parse('['.repeat(100_000) + ']'.repeat(100_000));
   expect(map({ deep }, { source_format: deep }, { descriptor: deep }).ok).toBe(false);
-  fc.assert(
+  await fc.assert(
     fc.property(fc.jsonValue(), fc.constantFrom(...Object.keys(profileOf())), (value, member) => {
       map({ a: value });
       map({ a: 'hi' }, profileOf(undefined, { [member]: value }));

@@ -1,3 +1,6 @@
+import { spawn } from 'node:child_process';
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { caseOf, expectUnusable, folder } from '../support/cli.js';
 import { aatTools, at, call, config, delegation, judge, keys, path, PAY } from '../support/world.js';
@@ -18,6 +21,15 @@ describe.concurrent('evaluate', () => {
     const stdout = `${JSON.stringify(judge(paths, rest))}\n`;
     expect(JSON.parse(stdout).decision).toBe(decision);
     expect(await evaluate(caseOf(paths, rest), '--json')).toEqual({ exit, stdout, stderr: '' });
+  });
+
+  test('waits for a case that comes slowly through a pipe', async () => {
+    const { stdin, stdout } = spawn(process.execPath, ['dist/cli/main.js', 'evaluate', '--json', '-']);
+    const written = JSON.stringify(caseOf([good]));
+    stdin.on('error', () => {}).write(written.slice(0, 100));
+    await sleep(1500);
+    stdin.end(written.slice(100));
+    expect(await text(stdout)).toContain('"decision":"allow"');
   });
 
   test('draws each path as a tree, with the rule that broke it under its hop', async () => {

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Engine } from '../../src/evaluator/engine.js';
 import { createEvaluator } from '../../src/index.js';
@@ -126,7 +126,7 @@ test('a message repeats no private key, and a name cannot forge a line of it', (
   expect(configComplaint(config({ 'a\nb': 1 }))).toBe('config["a\\nb"]: is not a known member');
 });
 
-test('junk at any place is accepted or named, and never a crash', () => {
+test('junk at any place is accepted or named, and never a crash', async () => {
   const whole = config({
     ...approver(),
     limits: { cacheBytes: 1000, statusListBytes: 1000 },
@@ -137,7 +137,7 @@ test('junk at any place is accepted or named, and never a crash', () => {
     typeof value === 'object'
       ? Object.keys(value).flatMap((name) => [[name], ...placesIn(value[name]).map((rest) => [name, ...rest])])
       : [];
-  fc.assert(
+  await fc.assert(
     fc.property(fc.constantFrom(...placesIn(whole)), fc.jsonValue({ maxDepth: 2 }), (place, junk) => {
       const given = structuredClone(whole);
       place.slice(0, -1).reduce((value, name) => value[name], given)[place.at(-1)] = junk;

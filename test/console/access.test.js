@@ -8,7 +8,8 @@ import { UNKNOWN_ID } from '../support/desk.js';
 import { countOf } from '../support/traffic.js';
 
 const ELSEWHERE = 'https://other.example';
-const FRAMED = { client: { crossOrigin: true, topOrigin: ELSEWHERE } };
+const FRAMED = { client: { crossOrigin: true } };
+const FRAMED_BY_NAME = { client: { crossOrigin: true, topOrigin: ELSEWHERE } };
 
 describe('enrolment', () => {
   test.each(ALGORITHMS)('a passkey with %s enrols, signs in and approves', async (algorithm) => {
@@ -59,6 +60,7 @@ describe('enrolment', () => {
       [{ rpId: 'other.example' }, /RP ID/],
       [{ client: { challenge: 'other' } }, /challenge/],
       [FRAMED, /frame/],
+      [FRAMED_BY_NAME, /cross-origin/],
     ])
       expect(await dana.enrol(link, as)).toMatchObject(refusal(403, message));
     for (const response of [null, 1, {}, { response: { attestationObject: 'AA' } }])
@@ -84,6 +86,7 @@ describe('signing in', () => {
       [{}, { verified: false }, /User verification/],
       [{}, { client: { type: 'webauthn.create' } }, /type/],
       [{}, FRAMED, /frame/],
+      [{}, FRAMED_BY_NAME, /cross-origin/],
       [{ typ: 'warranto-disposition' }, {}, /"typ"/],
       [{ extra: 1 }, {}, /do not know/],
     ])

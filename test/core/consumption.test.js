@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Fault } from '../../src/core/fault.js';
 import { aged, consumes, isOpen, opened, transition } from '../../src/core/rules/consumption.js';
@@ -113,7 +113,7 @@ test.each(['executed', 'failed', 'indeterminate', 'rejected', 'expired'])('time 
   expect(aged(INSTANCES[name], Number.MAX_SAFE_INTEGER)).toEqual(INSTANCES[name]);
 });
 
-test('no history consumes twice or reopens, even if the clock goes back', () => {
+test('no history consumes twice or reopens, even if the clock goes back', async () => {
   const moment = fc.tuple(fc.constantFrom(...Object.values(EVENTS)), fc.constantFrom(0, 1, 2, 999, 1000, 2000));
   const property = fc.property(fc.array(moment, { minLength: 10, maxLength: 40 }), (history) => {
     let [instance, consumed] = [pending, 0];
@@ -126,7 +126,7 @@ test('no history consumes twice or reopens, even if the clock goes back', () => 
     }
     expect(consumed).toBe(['released', 'rejected'].includes(instance.state) ? 1 : 0);
   });
-  fc.assert(property, { numRuns: 300 });
+  await fc.assert(property, { numRuns: 300 });
 });
 
 test.each([

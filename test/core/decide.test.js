@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { alike, bootstrap, CHAINS, codes, FORMATS, reused, statusAt, withStatus } from '../support/scenes.js';
 import {
@@ -63,24 +63,27 @@ describe('a refusal is evident only if the caller can work out every fault', () 
 describe('remembered chains', () => {
   const present = (format, chain) => ({ format, tokens: chain, proof: proof(format, chain) });
 
-  test.each([0, 1, 9000, 30_000, undefined])('with cacheBytes %s, history never changes a result', (cacheBytes) => {
-    const given = config({ limits: { cacheBytes } });
-    const pool = CHAINS.flatMap((format) => {
-      const [a, b] = [tokens(format, alike(3)), tokens(format, alike(3))];
-      const altered = tokens(format, [{}, { claims: { sub: 'bob' } }]);
-      const chains = [a, b, a.slice(0, 1), a.slice(0, 2), a.slice(1), [b[0], a[1]], [a[0], b[1], a[2]], altered];
-      return [...chains, [a[0], a[0]]].flatMap((chain) => FORMATS.map((name) => present(name, chain)));
-    });
-    const cold = pool.map((presented) => judge(presented, { config: given }));
-    expect(cold.filter(({ decision }) => decision === 'allow')).toHaveLength(8);
-    fc.assert(
-      fc.property(fc.array(fc.nat(pool.length - 1), { minLength: 40, maxLength: 60 }), (picks) => {
-        const warm = reused({ config: given });
-        for (const pick of picks) expect(warm(pool[pick])).toEqual(cold[pick]);
-      }),
-      { numRuns: 12 },
-    );
-  });
+  test.each([0, 1, 9000, 30_000, undefined])(
+    'with cacheBytes %s, history never changes a result',
+    async (cacheBytes) => {
+      const given = config({ limits: { cacheBytes } });
+      const pool = CHAINS.flatMap((format) => {
+        const [a, b] = [tokens(format, alike(3)), tokens(format, alike(3))];
+        const altered = tokens(format, [{}, { claims: { sub: 'bob' } }]);
+        const chains = [a, b, a.slice(0, 1), a.slice(0, 2), a.slice(1), [b[0], a[1]], [a[0], b[1], a[2]], altered];
+        return [...chains, [a[0], a[0]]].flatMap((chain) => FORMATS.map((name) => present(name, chain)));
+      });
+      const cold = pool.map((presented) => judge(presented, { config: given }));
+      expect(cold.filter(({ decision }) => decision === 'allow')).toHaveLength(8);
+      await fc.assert(
+        fc.property(fc.array(fc.nat(pool.length - 1), { minLength: 40, maxLength: 60 }), (picks) => {
+          const warm = reused({ config: given });
+          for (const pick of picks) expect(warm(pool[pick])).toEqual(cold[pick]);
+        }),
+        { numRuns: 12 },
+      );
+    },
+  );
 
   describe.each(CHAINS)('a known %s child', (format) => {
     const [root, child] = tokens(format, alike(2));

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { jsonText } from '../../src/index.js';
 import { bootstrap, codes, FORMATS, reused, statusAt, withStatus } from '../support/scenes.js';
@@ -75,7 +75,7 @@ test('a spent proof, known by holder and id, breaks its own path alone', () => {
   expect(codes(judge(paths, { inputs: { spentProofs } }))).toEqual(['proof_spent', 'valid']);
 });
 
-test('the order of paths changes no verdict, nor which path serves', () => {
+test('the order of paths changes no verdict, nor which path serves', async () => {
   const warm = reused({ config: withStatus(), ledger: [bootstrap('in-loop', { principal: principal('low') })] });
   const pool = [
     via('a'),
@@ -92,7 +92,7 @@ test('the order of paths changes no verdict, nor which path serves', () => {
     const { path: used, paths: verdicts, ...rest } = warm(paths);
     return { ...rest, used: pool.indexOf(paths[used]), verdicts: pool.map((one) => verdicts[paths.indexOf(one)]) };
   };
-  fc.assert(
+  await fc.assert(
     fc.property(fc.shuffledSubarray(pool), (paths) => {
       expect(summary(paths)).toEqual(summary(pool.filter((one) => paths.includes(one))));
     }),
@@ -139,21 +139,21 @@ describe('junk', () => {
     expect(expectHarmless({ ...good, format: name }).reason.code).toBe('format_not_accepted');
   });
 
-  test('of any shape is only a broken path', () => {
+  test('of any shape is only a broken path', async () => {
     const shaped = fc.record({ format, tokens: fc.oneof(anything, fc.array(fc.string())), proof: fc.option(anything) });
-    fc.assert(
+    await fc.assert(
       fc.property(fc.oneof(anything, shaped, fc.json().map(jsonText)), (junk) => !expectHarmless(junk).valid),
       { numRuns: 300 },
     );
   });
 
-  test('in place of the list is a refusal', () => {
+  test('in place of the list is a refusal', async () => {
     const given = anything.filter((paths) => paths !== undefined);
-    fc.assert(fc.property(given, (paths) => warm([], { paths }).decision === 'refuse'));
+    await fc.assert(fc.property(given, (paths) => warm([], { paths }).decision === 'refuse'));
   });
 
-  test('one changed character anywhere in a token breaks its path alone', () => {
-    fc.assert(
+  test('one changed character anywhere in a token breaks its path alone', async () => {
+    await fc.assert(
       fc.property(format, fc.nat(2000), fc.constantFrom(...'Aq9_.= é'), (name, place, character) => {
         const [token] = path(name).tokens;
         const index = place % token.length;
@@ -165,7 +165,7 @@ describe('junk', () => {
     );
   });
 
-  test('in a claim that is properly signed meets a check, and never an accident', () => {
+  test('in a claim that is properly signed meets a check, and never an accident', async () => {
     const claims = [
       'iss',
       'aud',
@@ -183,7 +183,7 @@ describe('junk', () => {
       'par_hash',
       'authorization_details',
     ];
-    fc.assert(
+    await fc.assert(
       fc.property(format, fc.constantFrom(...claims), json, (name, claim, value) => {
         const presented = path(name, [{ claims: { [claim]: value } }]);
         const result = warm([presented, good], { call: call(undefined, { principal: principal() }) });

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { attempt } from '../../src/core/fault.js';
 import { VerifiedLedger } from '../../src/core/grants/ledger.js';
@@ -131,7 +131,7 @@ describe("a grant's level", () => {
     ['has a lapse of another term', [...termed(-60), step('lapse', ON, IN, -30, { certifiedUntil: at(-40) })]],
   ])('is nothing if its history %s', (_, ledger) => expect(levelOf(root, { ledger })).toBe('grant_quarantined'));
 
-  test('follows the dates of the records, in whatever order they are given', () => {
+  test('follows the dates of the records, in whatever order they are given', async () => {
     const records = [
       bootstrap(IN),
       step('promotion', IN, ON, -90),
@@ -140,7 +140,7 @@ describe("a grant's level", () => {
       step('promotion', ON, OUT, -60),
     ];
     const shuffled = fc.shuffledSubarray(records, { minLength: records.length });
-    fc.assert(
+    await fc.assert(
       fc.property(shuffled, (ledger) => levelOf(root, { ledger }) === OUT),
       { numRuns: 25 },
     );

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { bootstrap, CHAINS, complaint, FORMATS, levelOf, step } from '../support/scenes.js';
 import { formatInstant, parseInstant } from '../../src/encoding/time.js';
@@ -15,8 +15,8 @@ describe('reading an instant', () => {
     ['1972-02-29T00:00:00Z', 789 * 86_400e6],
   ])('%s is %i microseconds', (text, micros) => expect(parseInstant(text)).toBe(micros));
 
-  test('any instant survives being written and read', () => {
-    fc.assert(
+  test('any instant survives being written and read', async () => {
+    await fc.assert(
       fc.property(fc.integer({ min: 0, max: 4e15 }), (micros) => parseInstant(formatInstant(micros)) === micros),
     );
   });

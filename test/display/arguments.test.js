@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { argumentsIn, indentJson } from '../../src/display/arguments.js';
 
@@ -40,8 +40,8 @@ function joined(rows, space, depth = 0) {
   return `${space}{${members}${space}}${space}`;
 }
 
-test('the rows hold all of the JSON, in its order and its own digits', () => {
-  fc.assert(
+test('the rows hold all of the JSON, in its order and its own digits', async () => {
+  await fc.assert(
     fc.property(fc.oneof(object, tree), gap, (node, space) => {
       const json = written(node, space);
       expect(joined(argumentsIn(json), space)).toBe(json);
@@ -58,10 +58,10 @@ test('an object is split by name, and a list is not', () => {
   ]);
 });
 
-test('however wide the JSON, its rows are few and hold all of it', () => {
+test('however wide the JSON, its rows are few and hold all of it', async () => {
   const wide = (length, value) => ({ members: Array.from({ length }, (_, index) => [`k${index}`, value]) });
   const width = fc.integer({ min: 1, max: 110 });
-  fc.assert(
+  await fc.assert(
     fc.property(width, width, (outer, inner) => {
       const json = written(wide(outer, wide(inner, '1')));
       const rows = argumentsIn(json);
@@ -72,8 +72,8 @@ test('however wide the JSON, its rows are few and hold all of it', () => {
   );
 });
 
-test('laying out changes nothing but the space between tokens', () => {
-  fc.assert(
+test('laying out changes nothing but the space between tokens', async () => {
+  await fc.assert(
     fc.property(tree, gap, (node, space) => {
       const tight = indentJson(written(node, space), '').join('');
       expect(tight.replace(/("(?:[^"\\]|\\.)*")| /gs, '$1')).toBe(written(node));

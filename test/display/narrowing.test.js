@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { compareHops } from '../../src/display/narrowing.js';
 import { delegation } from '../support/world.js';
@@ -6,8 +6,8 @@ import { delegation } from '../support/world.js';
 const hop = (constraints, scopes) => ({ entries: [delegation(constraints, scopes)], scopes: [] });
 const limitsOf = ({ permissions }) => permissions.flatMap(({ limits }) => limits);
 
-test('each maximum is drawn against the largest, and says what it was', () => {
-  fc.assert(
+test('each maximum is drawn against the largest, and says what it was', async () => {
+  await fc.assert(
     fc.property(fc.array(fc.integer({ min: 1, max: 6 }), { minLength: 1 }), (maxima) => {
       const compared = compareHops(maxima.map((max) => hop([{ key: 'amount', max }])));
       expect(compared.flatMap(limitsOf)).toMatchObject(
@@ -34,13 +34,13 @@ test('nothing is said to have changed beside a token that cannot be read', () =>
   expect(limitsOf(child)).toMatchObject([{ change: undefined }]);
 });
 
-test('any entries can be compared, and no bar leaves its track', () => {
+test('any entries can be compared, and no bar leaves its track', async () => {
   const limit = fc.record({ key: fc.constant('amount'), max: fc.oneof(fc.integer(), fc.jsonValue()) });
   const entry = fc.oneof(
     fc.jsonValue(),
     fc.array(fc.oneof(limit, fc.jsonValue())).map((all) => delegation(all)),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.array(fc.record({ entries: fc.array(entry, { maxLength: 3 }), scopes: fc.array(fc.string()) }), {
         maxLength: 4,

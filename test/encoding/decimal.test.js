@@ -1,5 +1,5 @@
 import Big from 'big.js';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { parseDecimal, survivesDouble } from '../../src/encoding/decimal.js';
 
@@ -17,10 +17,10 @@ test.each(['', ' 1', '1\n', '+1', '01', '1.', '.5', '1e2', '0x10', '1,000', '1_0
 
 test('a decimal string has a bounded length', () => expect(parseDecimal('9'.repeat(10_000))).toBeUndefined());
 
-test('decimal strings are ordered as the amounts that they spell', () => {
+test('decimal strings are ordered as the amounts that they spell', async () => {
   const cents = fc.bigInt({ min: 0n, max: 10n ** 30n });
   const spelled = (amount) => parseDecimal(`${amount / 100n}.${String(amount % 100n).padStart(2, '0')}`);
-  fc.assert(fc.property(cents, fc.bigInt(0n, 2n), (a, more) => spelled(a).lt(spelled(a + more)) === more > 0n));
+  await fc.assert(fc.property(cents, fc.bigInt(0n, 2n), (a, more) => spelled(a).lt(spelled(a + more)) === more > 0n));
 });
 
 test("a host program's settings for big.js do not reach us", () => {
@@ -29,8 +29,8 @@ test("a host program's settings for big.js do not reach us", () => {
   expect(parseDecimal('1.5').lte(2)).toBe(true);
 });
 
-test('every finite double survives its own spellings', () => {
-  fc.assert(
+test('every finite double survives its own spellings', async () => {
+  await fc.assert(
     fc.property(
       fc.double({ noNaN: true, noDefaultInfinity: true }),
       (value) => survivesDouble(String(value), value) && survivesDouble(value.toExponential(), value),

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { NumberText } from '../../src/encoding/json.js';
 import { JsonError, JsonText, jsonText, parseJson } from '../../src/encoding/json-parser.js';
@@ -27,8 +27,8 @@ function isJson(text) {
 }
 
 describe('beside JSON.parse', () => {
-  test('any JSON text gives the same value, however it is indented', () => {
-    fc.assert(
+  test('any JSON text gives the same value, however it is indented', async () => {
+    await fc.assert(
       fc.property(values, fc.constantFrom('', ' ', '\t', '\r\n'), (value, indent) => {
         const text = JSON.stringify(value, null, indent);
         expect(JSON.stringify(parseJson(text).value)).toBe(JSON.stringify(JSON.parse(text)));
@@ -37,9 +37,9 @@ describe('beside JSON.parse', () => {
     );
   });
 
-  test('damaged text is never accepted unless it is JSON, nor called a syntax error if it is', () => {
+  test('damaged text is never accepted unless it is JSON, nor called a syntax error if it is', async () => {
     const piece = fc.constantFrom(...'{}[]",:\\-+.eE0 \n\0\u00a0u', 'null', '\\"', '');
-    fc.assert(
+    await fc.assert(
       fc.property(values, fc.nat(), fc.nat(2), piece, (value, place, cut, added) => {
         const whole = JSON.stringify(value);
         const from = place % whole.length;
@@ -150,8 +150,8 @@ describe('the canonical flag', () => {
     ['"\\/"', false],
   ])('%j: %s', (text, canonical) => expect(parseJson(text).canonical).toBe(canonical));
 
-  test('is set exactly when writing the value canonically gives the text back', () => {
-    fc.assert(
+  test('is set exactly when writing the value canonically gives the text back', async () => {
+    await fc.assert(
       fc.property(values, (value) => {
         for (const text of [jcs(value), JSON.stringify(value), JSON.stringify(value, null, 1)]) {
           expect(parseJson(text).canonical).toBe(text === jcs(value));
@@ -188,8 +188,8 @@ describe('containment', () => {
     ['{"paths":[{"a":1,"a":[', 'syntax'],
   ])('%s still fails as a whole', (text, kind) => expect(kindOf(text, 8, plan)).toBe(kind));
 
-  test('each part is delivered as it was written, and reads as it would alone', () => {
-    fc.assert(
+  test('each part is delivered as it was written, and reads as it would alone', async () => {
+    await fc.assert(
       fc.property(fc.array(values, { maxLength: 4 }), (items) => {
         const texts = items.map((item) => JSON.stringify(item, null, 1));
         const { paths } = parseJson(`{"paths":[ ${texts.join(' , ')} ]}`, 64, plan).value;
@@ -208,7 +208,7 @@ test('`maxValues` counts every value, also within a contained part, where it is 
   expect([2000, 1000].map((most) => kindOf(wide, undefined, { part: true }, most))).toEqual(['parsed', 'too_many']);
 });
 
-test('a decimal has the value and the facts that its text gives, whichever way it is read', () => {
+test('a decimal has the value and the facts that its text gives, whichever way it is read', async () => {
   const decimals = fc.stringMatching(/^-?(?:0|[1-9]\d{0,17})(?:\.0{0,8}\d{1,17})?$/);
   const check = (written) => {
     const { value, canonical, largest, floats } = parseJson(`{"n":${written}}`);
@@ -219,6 +219,6 @@ test('a decimal has the value and the facts that its text gives, whichever way i
     expect(floats).toEqual(/^-?\d+$/.test(written) && Number.isSafeInteger(number) ? [] : ['n']);
   };
   ['0', '-0', '0.0', '0.000001', '0.0000009', '-0.1', '1.10', '999999999999999', '9007199254740993'].forEach(check);
-  fc.assert(fc.property(decimals, check), { numRuns: 5000 });
+  await fc.assert(fc.property(decimals, check), { numRuns: 5000 });
   for (const written of ['01', '-', '-01', '1.', '.5', '-.5', '1.e1', '1e']) expect(kindOf(written)).toBe('syntax');
 });

@@ -1,16 +1,16 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseJson } from '../../src/encoding/json-parser.js';
 import { canonicalJson, writeJson } from '../../src/encoding/json-writer.js';
 
 const values = fc.jsonValue({ stringUnit: 'binary', maxDepth: 4 });
 
-test('writeJson agrees with JSON.stringify on ordinary values', () => {
-  fc.assert(fc.property(values, (value) => writeJson(value) === JSON.stringify(value)));
+test('writeJson agrees with JSON.stringify on ordinary values', async () => {
+  await fc.assert(fc.property(values, (value) => writeJson(value) === JSON.stringify(value)));
 });
 
-test('canonical text reads as canonical, and is its own canonical form', () => {
-  fc.assert(
+test('canonical text reads as canonical, and is its own canonical form', async () => {
+  await fc.assert(
     fc.property(values, (value) => {
       const text = canonicalJson(value);
       expect(parseJson(text).canonical).toBe(true);

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { detached, quote, visible } from '../../src/encoding/text.js';
 
@@ -19,8 +19,8 @@ test.each([
 
 test('ordinary text in any script is left alone', () => expect(visible('Zoë pays 五 € 😀')).toBe('Zoë pays 五 € 😀'));
 
-test('a quotation hides nothing, and reads back as the text', () => {
-  fc.assert(
+test('a quotation hides nothing, and reads back as the text', async () => {
+  await fc.assert(
     fc.property(fc.string({ unit: 'binary', maxLength: 50 }), (text) => {
       expect(quote(text)).not.toMatch(/[\p{C}\p{Zl}\p{Zp}]/u);
       expect(JSON.parse(quote(text))).toBe(text);
@@ -37,6 +37,6 @@ test('a cut through a surrogate pair leaves well-formed text', () => {
   expect(quote(`${'x'.repeat(119)}😀`).isWellFormed()).toBe(true);
 });
 
-test('a detached copy of ASCII text equals it', () => {
-  fc.assert(fc.property(fc.string({ unit: 'binary-ascii' }), (text) => detached(text) === text));
+test('a detached copy of ASCII text equals it', async () => {
+  await fc.assert(fc.property(fc.string({ unit: 'binary-ascii' }), (text) => detached(text) === text));
 });

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Work } from '../../src/core/limits.js';
 import { allows, Operand, parseConstraint, passes } from '../../src/formats/aat/constraints.js';
@@ -111,7 +111,7 @@ describe('narrowing', () => {
     [any(range({ min: 0, max: 5 }), range({ min: 5, max: 9 })), any(range({ min: 4, max: 6 }))],
   ])('%j does not allow %j', (parent, child) => expect(narrowing(parent, child)).toBe('not_narrower'));
 
-  test('a child that is allowed never passes a value that its parent fails', () => {
+  test('a child that is allowed never passes a value that its parent fails', async () => {
     const small = fc.integer({ min: 0, max: 2 });
     const list = fc.array(small, { minLength: 1, maxLength: 3 });
     const ranges = fc
@@ -131,7 +131,7 @@ describe('narrowing', () => {
       (value) => new Operand(value),
     );
     const work = new Work(Infinity);
-    fc.assert(
+    await fc.assert(
       fc.property(constraints, constraints, (parent, child) => {
         fc.pre(parent.type !== 'wildcard' && allows(parent, child, work));
         return values.every((value) => !passes(child, value, work) || passes(parent, value, work));

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { NumberText } from '../../src/encoding/json.js';
 import { jsonText } from '../../src/encoding/json-parser.js';
@@ -11,8 +11,8 @@ function expectAsParsed(given) {
   return reading(copy);
 }
 
-test('the copy is what the parser reads in its text', () => {
-  fc.assert(
+test('the copy is what the parser reads in its text', async () => {
+  await fc.assert(
     fc.property(fc.jsonValue(), (value) => void expectAsParsed({ value })),
     { seed: Number(process.env.SEED ?? 1), numRuns: 300 },
   );

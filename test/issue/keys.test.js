@@ -35,7 +35,7 @@ test.each([
 test.each([
   ['a public key', keys.issuer.publicKey, /is public/],
   ['a damaged key', { ...keys.issuer.privateKey, d: 'AAAA' }, /damaged/],
-  // Node 26 refuses this one itself.
+  // Node refuses this one itself.
   ['halves of two keys', { ...keys.issuer.privateKey, x: keys.dana.publicKey.x }, /do not belong together|damaged/],
   ['a shared secret', { kty: 'oct', k: 'c2VjcmV0' }, /unusable/],
   ['a file name', 'issuer.jwk', /not a JWK/],

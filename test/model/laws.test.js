@@ -1,5 +1,5 @@
 // Laws that hold of the product for every case. Each counts how often its premise held, so that none passes idly.
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import * as product from '../../src/index.js';
 import { micros, SECOND, sha256 } from './bytes.js';
@@ -28,7 +28,7 @@ const served = (result) => ({ ...outcome(result), paths: undefined });
 const hasRoom = ({ config, paths }) => paths.length < (config.limits?.paths ?? 16);
 
 /** Checks a law on some usable cases from each of some worlds. `least` says how often it must have called `saw`. */
-function law({ worlds, cases, least }, check) {
+async function law({ worlds, cases, least }, check) {
   const seen = {};
   const saw = (premise, held = true) => (seen[premise] = (seen[premise] ?? 0) + Number(Boolean(held)));
   const holds = (seed) => {
@@ -38,7 +38,7 @@ function law({ worlds, cases, least }, check) {
     );
     check(usable, dice(seed, 3), saw);
   };
-  fc.assert(fc.property(fc.noShrink(fc.noBias(fc.nat(999_999_999))), holds), { numRuns: worlds });
+  await fc.assert(fc.property(fc.noShrink(fc.noBias(fc.nat(999_999_999))), holds), { numRuns: worlds });
   for (const [premise, count] of Object.entries(least)) expect(seen[premise], premise).toBeGreaterThanOrEqual(count);
 }
 
@@ -135,8 +135,8 @@ describe('adding a broken path never changes a decision', () => {
       return present(d, changed(chain, d.below(chain.hops.length), change), input.call, now).path;
     },
   };
-  test.each(Object.keys(BREAKS))('%s', (kind) => {
-    law({ worlds: 14, cases: 12, least: { allow: 4, hold: 4, refuse: 20 } }, (cases, d, saw) => {
+  test.each(Object.keys(BREAKS))('%s', async (kind) => {
+    await law({ worlds: 14, cases: 12, least: { allow: 4, hold: 4, refuse: 20 } }, (cases, d, saw) => {
       for (const made of cases.filter(({ input, chains }) => hasRoom(input) && chains.length > 0)) {
         const { input } = made;
         const broken = BREAKS[kind](d, made, d.pick(...made.chains));
@@ -162,8 +162,8 @@ describe('adding a broken path never changes a decision', () => {
   });
 });
 
-test('the order of paths never matters', () => {
-  law(
+test('the order of paths never matters', async () => {
+  await law(
     { worlds: 40, cases: 8, least: { 'several valid': 30, 'levels differ': 3, 'valid and broken': 60 } },
     (cases, d, saw) => {
       for (const { input, world, now } of cases) {
@@ -184,7 +184,7 @@ test('the order of paths never matters', () => {
   );
 });
 
-test('adding an unknown entry always breaks its path, and no other', () => {
+test('adding an unknown entry always breaks its path, and no other', async () => {
   const least = {
     'agent-delegation': 20,
     aat: 20,
@@ -194,7 +194,7 @@ test('adding an unknown entry always breaks its path, and no other', () => {
     first: 20,
     last: 20,
   };
-  law({ worlds: 60, cases: 12, least }, (cases, d, saw) => {
+  await law({ worlds: 60, cases: 12, least }, (cases, d, saw) => {
     for (const { input, chains, now } of cases.filter(({ input }) => hasRoom(input))) {
       const before = judge(input);
       const chain = d.pick(
@@ -258,8 +258,8 @@ describe("an evaluator's record never raises a level", () => {
     [['demotion', 'lapse'], { lowered: 2, broke: 10, 'on a baseline': 20 }],
     [['ceiling', 'any incident'], { lowered: 2, broke: 10, 'on a baseline': 20 }],
     [['bootstrap', 'promotion', 'restart', 'reattestation', 'tightening', 'lift'], { broke: 10, 'on a baseline': 20 }],
-  ])('%j', (types, least) => {
-    law({ worlds: 36, cases: 8, least }, (cases, d, saw) => {
+  ])('%j', async (types, least) => {
+    await law({ worlds: 36, cases: 8, least }, (cases, d, saw) => {
       const results = cases.map(({ input }) => judge(input));
       // Each record is aimed at a call that runs, or else at any call.
       const running = cases.filter((_, i) => results[i].decision === 'allow');
@@ -330,7 +330,7 @@ describe("an evaluator's record never raises a level", () => {
 });
 
 describe('a child never permits a call that its parent would not', () => {
-  test.each(['agent-delegation', 'aat'])('in %s', (format) => {
+  test.each(['agent-delegation', 'aat'])('in %s', async (format) => {
     const least = {
       'the child permits': 200,
       'the child permits less': 10,
@@ -338,7 +338,7 @@ describe('a child never permits a call that its parent would not', () => {
       'a widening is caught': 20,
       ...(format === 'aat' && { 'under nested clauses': 20 }),
     };
-    law({ worlds: 150, cases: 0, least }, (_, d, saw) => {
+    await law({ worlds: 150, cases: 0, least }, (_, d, saw) => {
       const chain = { domain: DOMAIN, format, hops: [] };
       for (const agentId of AGENTS.slice(0, d.pick(2, 2, 3)))
         chain.hops.push(newHop(d, chain, chain.hops.at(-1), agentId));
@@ -392,8 +392,8 @@ describe('a warm cache and a cold one always agree', () => {
     ['the default', undefined],
     ['room for a hop or two', 12_000],
     ['room for no hop', 600],
-  ])('with %s', (_, cacheBytes) => {
-    law({ worlds: 8, cases: 16, least: { valid: 40, 'broken by state': 15 } }, (cases, d, saw) => {
+  ])('with %s', async (_, cacheBytes) => {
+    await law({ worlds: 8, cases: 16, least: { valid: 40, 'broken by state': 15 } }, (cases, d, saw) => {
       const { config, ledger } = cases[0].world;
       const sized = (cacheBytes) =>
         product.createEvaluator({ ledger, config: { ...config, limits: { ...config.limits, cacheBytes } } });

@@ -198,7 +198,7 @@ test(
       typed.map((entry, index) => `export * as entry${index} from 'warranto${entry.slice(1)}';\n`).join(''),
     );
     writeFileSync(join(cwd, 'consumer.ts'), CONSUMER);
-    const { exit, stdout } = await run(cwd, 'node', join(PROJECT, 'node_modules/typescript/bin/tsc'));
+    const { exit, stdout } = await run(cwd, 'node', join(PROJECT, 'node_modules/@typescript/native/bin/tsc'));
     expect({ exit, stdout }).toEqual({ exit: 0, stdout: '' });
   },
 );

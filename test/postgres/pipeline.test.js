@@ -1,4 +1,5 @@
-import { expect, inject, onTestFinished, test } from 'vitest';
+import pg from 'pg';
+import { expect, inject, onTestFinished, test, vi } from 'vitest';
 import { readHead, writeHead } from '../../src/store/head.js';
 import { insertRows } from '../../src/store/prepared.js';
 import { Store } from '../../src/store/store.js';
@@ -44,4 +45,16 @@ test('a transaction reads its own writes, and one that throws leaves none for th
   await expect(failing).rejects.toThrow('a job failed');
   await store.write((db) => insert(db, 'c'));
   expect([await digests(), (await readHead(store.db)).prunes]).toEqual([['c'], 0]);
+});
+
+test('large rows are sent as they come, and not gathered into one statement', async () => {
+  const { store, digests } = await opened();
+  const sent = vi.spyOn(pg.Client.prototype, 'query');
+  onTestFinished(() => sent.mockRestore());
+  await store.write(async (db) => {
+    for (let row = 0; row < 30; row++)
+      await insertRows(db, 'inputs', [{ digest: `${row}`, json: 'x'.repeat(1 << 20) }]);
+  });
+  expect(Math.max(...sent.mock.calls.map(([, values = []]) => values.join('').length))).toBeLessThan(10 << 20);
+  expect(await digests()).toHaveLength(30);
 });

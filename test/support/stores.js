@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import Database from 'libsql';
+import { DatabaseSync } from 'node:sqlite';
 import pg from 'pg';
 import { inject, onTestFinished } from 'vitest';
 
@@ -39,9 +39,9 @@ export async function newSqliteStore() {
     url: `sqlite:${file}`,
     file,
     async sql(text, values = []) {
-      database ??= new Database(file, { timeout: 5000 });
+      database ??= new DatabaseSync(file, { timeout: 5000 });
       const statement = database.prepare(text.replace(/\$(\d+)/g, '?$1'));
-      return statement.reader ? statement.all(values) : (statement.run(values), []);
+      return statement.all(...values).map((row) => ({ ...row }));
     },
   };
 }

@@ -36,6 +36,16 @@ describe('where keys come from', () => {
     expect(provider.hits).toEqual(['/jwks']);
   });
 
+  test('a host that drops a connection when it is used again does not fail a fetch', async () => {
+    const used = new WeakSet();
+    const once = (response, { socket }) =>
+      used.has(socket) ? socket.destroy() : (used.add(socket), response.end(JSON.stringify(setOf(first))));
+    const { url, hits } = await publisher({ '/jwks': once });
+    for (let start = 0; start < 3; start++)
+      expect(await by(await openDesk({ domain: trusting({ jwksUrl: `${url}/jwks` }) }), first)).toBe('allow');
+    expect(hits).toHaveLength(3);
+  });
+
   test.each(['', '/'])("discovery finds the keys of an issuer that ends in '%s'", async (end) => {
     const { url, routes } = await publisher({ '/keys': setOf(first) });
     routes[METADATA] = { issuer: url + end, jwks_uri: `${url}/keys` };

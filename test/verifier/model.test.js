@@ -1,5 +1,5 @@
 // Random histories, from rightful and wrongful parties, must get the answers that a naive model gives.
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ApprovalModel } from '../support/approval-model.js';
 import { approver, erin, IN, ON, openDesk, OUT, paying, UNKNOWN_ID } from '../support/desk.js';
@@ -241,7 +241,7 @@ const MUST_REACH = {
 test('the verifier answers as the model does, and the runs reach every state and answer', async () => {
   const reached = new Set();
   const histories = fc.array(operations, { maxLength: 120, size: 'max' });
-  const property = fc.asyncProperty(histories, fc.boolean(), async (history, watched) => {
+  const property = fc.property(histories, fc.boolean(), async (history, watched) => {
     const cap = watched ? 2 : 1000;
     const desk = await openDesk({
       action: { holdFor: HOLD_FOR, outcomeWithin: OUTCOME_WITHIN },
@@ -270,7 +270,7 @@ test('the verifier answers as the model does, and the runs reach every state and
       await desk.verifier.close();
     }
   });
-  await fc.assert(property, { numRuns: 36, unbiased: true, endOnFailure: true });
+  await fc.assert(property, { numRuns: 36, plugins: [fc.unbiased()], endOnFailure: true });
 
   const wanted = Object.entries(MUST_REACH).flatMap(([name, list]) =>
     list.split(/\s+/).map((item) => `${name} ${item}`),

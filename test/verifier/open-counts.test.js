@@ -1,6 +1,7 @@
 // A root that is remembered as having nothing on hold must never hide a hold, or its call would run beside it.
 import { expect, test, vi } from 'vitest';
 import { AuditPage } from '../../src/audit/writer.js';
+import { IdleRoots } from '../../src/verifier/open-counts.js';
 import { DAY, openDesk, paying, UNATTENDED } from '../support/desk.js';
 
 test('a hold that another replica opens is joined, by one that had found none', async () => {
@@ -36,4 +37,29 @@ test('a hold that a clock has passed, and then gone back before, is joined', asy
   desk.clock.now -= 2 * DAY;
   noExpiry.mockRestore();
   expect(await desk.submit()).toMatchObject({ decision: 'hold', id });
+});
+
+test('a hold that is open again in a store that went back is joined', async () => {
+  const strict = await openDesk();
+  const id = await strict.held();
+  const [{ open_root: root, due }] = await strict.store.sql('select open_root, due from instances');
+  const [{ audit_seq: seq, audit_hash: hash }] = await strict.store.sql('select * from head');
+  const desk = await strict.reopen(UNATTENDED);
+  await desk.disposing('reject', id);
+  expect(await desk.submitting()).toBe('allow');
+  await desk.store.sql('delete from consumptions');
+  await desk.store.sql("update instances set state = 'pending', open_root = $1, due = $2", [root, due]);
+  await desk.store.sql('delete from audit where seq > $1', [seq]);
+  await desk.store.sql('update head set audit_seq = $1, audit_hash = $2', [seq, hash]);
+  expect(await desk.submit()).toMatchObject({ decision: 'hold', id });
+});
+
+test('a transaction that is rolled back marks no root as idle', async () => {
+  const [desk, idle] = [await openDesk(UNATTENDED), vi.spyOn(IdleRoots.prototype, 'add')];
+  const failing = vi.spyOn(AuditPage.prototype, 'flush').mockRejectedValue(new Error('the disk is gone'));
+  await expect(desk.submit()).rejects.toThrow('the disk is gone');
+  expect(idle).not.toHaveBeenCalled();
+  failing.mockRestore();
+  await desk.submit();
+  expect(idle).toHaveBeenCalledOnce();
 });

@@ -109,9 +109,7 @@ export class VerifiedLedger implements Ledger {
   private file(record: LedgerRecord): void {
     const { subject } = record;
     if (isIncident(record)) {
-      const incidents = this.bySubject.get(subject) ?? [];
-      incidents.push(record);
-      this.bySubject.set(subject, incidents);
+      this.bySubject.getOrInsert(subject, []).push(record);
       return;
     }
     const history = this.grants.get(subject) ?? new GrantHistory();

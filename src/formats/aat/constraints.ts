@@ -132,11 +132,8 @@ const operands = new WeakMap<Constraint | Call, Map<Json, Operand>>();
 
 /** Many parent clauses may look at one `exact` child, and many paths at one large argument of a call. */
 export function operandOf(owner: Constraint | Call, value: Json): Operand {
-  let known = operands.get(owner);
-  if (!known) operands.set(owner, (known = new Map<Json, Operand>()));
-  let operand = known.get(value);
-  if (!operand) known.set(value, (operand = new Operand(value)));
-  return operand;
+  const known = operands.getOrInsertComputed(owner, () => new Map<Json, Operand>());
+  return known.getOrInsertComputed(value, () => new Operand(value));
 }
 
 /** Only the pairs that the draft lists. Any other is refused, even where it is logically narrower. */
