@@ -244,3 +244,9 @@ describe('well-formedness, in a tool that is not called', () => {
     expect(mapped([{ v: deep(32) }, { v: deep(32) }], { v: 1 })).toBe('allow');
   });
 });
+
+test('each clause that a value is tried against counts as a comparison', () => {
+  const work = new Work(Infinity);
+  passes(parseConstraint(any(exact(1), exact(2), exact(3)), 32, true), new Operand(4), work);
+  expect(work.spent).toBe(4);
+});

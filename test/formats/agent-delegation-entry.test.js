@@ -1,4 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import { Work } from '../../src/core/limits.js';
+import { narrows, parseConstraint } from '../../src/formats/agent-delegation/constraints.js';
 import { constrained, scoped, total } from '../support/scenes.js';
 import { call, delegation, jcs, outcome, path, PAY } from '../support/world.js';
 
@@ -135,4 +137,9 @@ describe('constraints', () => {
       'unknown_constraint',
     );
   });
+});
+
+test("comparing a constraint with its parent's counts as a comparison", () => {
+  const [work, budget] = [new Work(Infinity), parseConstraint({ key: 'amount', max_lifetime: 5 })];
+  expect([narrows(budget, budget, work), work.spent]).toEqual([true, 1]);
 });
