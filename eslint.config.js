@@ -4,6 +4,14 @@ import globals from 'globals';
 import ts from 'typescript-eslint';
 
 const IMPURE = 'The core is pure: time and randomness are inputs.';
+const NOT_IN_THE_CORE = [
+  { selector: 'NewExpression[callee.name="Date"][arguments.length=0]', message: IMPURE },
+  { selector: ':function[async=true]', message: 'The core is synchronous.' },
+];
+const NOT_IN_BROWSERS = {
+  selector: 'MemberExpression[property.name=/^(getOrInsert|union$|intersection$|difference$|is(Sub|Super)setOf$)/]',
+  message: "The console's page keeps to ES2024.",
+};
 
 export default defineConfig(
   { ignores: ['build', 'dist', 'coverage', 'reports'] },
@@ -44,11 +52,10 @@ export default defineConfig(
         { object: 'Date', property: 'now', message: IMPURE },
         { object: 'Math', property: 'random', message: IMPURE },
       ],
-      'no-restricted-syntax': [
-        'error',
-        { selector: 'NewExpression[callee.name="Date"][arguments.length=0]', message: IMPURE },
-        { selector: ':function[async=true]', message: 'The core is synchronous.' },
-      ],
+      'no-restricted-syntax': ['error', ...NOT_IN_THE_CORE],
     },
   },
+  // The page's types know some newer methods, for the server's sake.
+  { files: ['src/{web,display}/**/*.{ts,tsx}'], rules: { 'no-restricted-syntax': ['error', NOT_IN_BROWSERS] } },
+  { files: ['src/encoding/*.ts'], rules: { 'no-restricted-syntax': ['error', NOT_IN_BROWSERS, ...NOT_IN_THE_CORE] } },
 );

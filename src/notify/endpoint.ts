@@ -1,9 +1,11 @@
 // One configured webhook, with its secrets read, and one attempt at it.
+import type { IncomingMessage } from 'node:http';
 import { InputError } from '../config/input-error.js';
 import { WEBHOOK_URL, type WebhookConfig } from '../config/webhooks.js';
 import { decodeBase64 } from '../encoding/base64.js';
 import { isFetchable } from '../encoding/url.js';
 import { readSecret } from '../files/secret.js';
+import { request } from '../sources/request.js';
 
 export interface Endpoint extends Omit<WebhookConfig, 'url' | 'secret'> {
   readonly url: string;
@@ -37,8 +39,8 @@ export function endpointsOf(webhooks: readonly WebhookConfig[], folder: string):
 }
 
 /** Retry-After is a number of seconds, or a date. */
-function quietSeconds({ status, headers }: Response, now: Date): number | undefined {
-  const wait = headers.get('retry-after') ?? '';
+function quietSeconds({ statusCode: status = 0, headers }: IncomingMessage, now: Date): number | undefined {
+  const wait = headers['retry-after'] ?? '';
   const asked = /^\d+$/.test(wait) ? Number(wait) : (Date.parse(wait) - now.getTime()) / 1000;
   if (asked > 0) return Math.min(asked, LONGEST_QUIET_SECONDS);
   return OVERLOADED.includes(status) ? USUAL_QUIET_SECONDS : undefined;
@@ -62,16 +64,12 @@ export async function post(
   const timeout = AbortSignal.timeout(TIMEOUT_SECONDS * 1000);
   try {
     const signal = AbortSignal.any([stop, timeout]);
-    const response = await fetch(url, { method: 'POST', headers, body, redirect: 'manual', signal });
-    await response.body?.cancel();
-    const { ok, status } = response;
-    return ok
-      ? undefined
-      : { cause: `it answered ${status}`, quietSeconds: quietSeconds(response, now), isGone: status === 410 };
+    const response = await request(new URL(url), { method: 'POST', headers, body, signal });
+    const { statusCode: status = 0 } = response.resume();
+    if (status >= 200 && status < 300) return undefined;
+    return { cause: `it answered ${status}`, quietSeconds: quietSeconds(response, now), isGone: status === 410 };
   } catch (error) {
-    const { cause } = error as { cause?: { code?: string } };
-    return {
-      cause: timeout.aborted ? 'no answer came in time' : `it could not be reached (${cause?.code ?? 'no code'})`,
-    };
+    const { code = 'no code' } = error as NodeJS.ErrnoException;
+    return { cause: timeout.aborted ? 'no answer came in time' : `it could not be reached (${code})` };
   }
 }

@@ -57,6 +57,22 @@ async function patiently<T>(attempt: () => T): Promise<T> {
   }
 }
 
+/** We write no integer that a double cannot hold. One that damage has left is rounded, for `audit verify` to report. */
+function rowsOf(statement: StatementSync, values: SQLInputValue[]): unknown[] {
+  try {
+    return statement.all(...values);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ERR_OUT_OF_RANGE') throw error;
+    const rounded = ([name, value]: [string, unknown]) => [name, typeof value === 'bigint' ? Number(value) : value];
+    statement.setReadBigInts(true);
+    try {
+      return statement.all(...values).map((row): unknown => Object.fromEntries(Object.entries(row).map(rounded)));
+    } finally {
+      statement.setReadBigInts(false);
+    }
+  }
+}
+
 class Connection implements DatabaseConnection {
   private readonly statements = new LRUCache<string, { statement: StatementSync; reads: boolean }>({ max: 400 });
 
@@ -70,7 +86,7 @@ class Connection implements DatabaseConnection {
         this.statements.set(sql, (prepared = { statement, reads: statement.columns().length > 0 }));
       }
       const values = parameters as SQLInputValue[];
-      if (prepared.reads) return { rows: prepared.statement.all(...values) as Row[] };
+      if (prepared.reads) return { rows: rowsOf(prepared.statement, values) as Row[] };
       return { rows: [], numAffectedRows: BigInt(prepared.statement.run(...values).changes) };
     });
   }
@@ -88,7 +104,12 @@ class Connection implements DatabaseConnection {
 function dialectOver(connection: Connection): Dialect {
   const { database } = connection;
   const driver: KyselyDriver = {
-    init: () => connection.execute(SETTINGS),
+    // Kysely does not destroy a driver that failed to start.
+    init: () =>
+      connection.execute(SETTINGS).catch((error: unknown) => {
+        database.close();
+        throw error;
+      }),
     acquireConnection: () => Promise.resolve(connection),
     releaseConnection: () => Promise.resolve(),
     beginTransaction: () => connection.execute('begin immediate'),

@@ -1,4 +1,4 @@
-// The rows. Times are microseconds. Text that someone else wrote is stored as JSON, since neither engine keeps a NUL.
+// The rows. Times are microseconds. Text that someone else wrote is stored as JSON, since PostgreSQL keeps no NUL.
 import type { Kysely } from 'kysely';
 import type { InstanceState, Outcome } from '../core/rules/consumption.js';
 

@@ -112,6 +112,7 @@ test.each([
   ['update head set audit_seq = audit_seq - 1', 'beyond the head'],
   ['update head set audit_latest = 0', 'a search by date could miss some'],
   ['update head set audit_lag = -1', 'a search by date could miss some'],
+  ['update audit set at = 9007199254740999 where seq = 3', 'record 3 is indexed under another at'],
   ['delete from audit', 'the log ends at record 0'],
 ])('%s shows', async (statement, fault) => {
   const { sql, faults } = await history();

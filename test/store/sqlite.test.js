@@ -12,9 +12,10 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
+import { Store } from '../../src/store/store.js';
 import { decoded } from '../support/log.js';
 import { deploy, realNow, serviceConfig, startVerifier, TOKENS } from '../support/service.js';
-import { newStore } from '../support/stores.js';
+import { newStore, tempFolder } from '../support/stores.js';
 import { asking, auditRecords, running, sizesOf, UNATTENDED } from '../support/traffic.js';
 import { aatTools, delegation, keys, NOW, PAY, proof, REQUEST, tokens } from '../support/world.js';
 
@@ -300,4 +301,13 @@ test.each([
   change(store.file);
   expect(await submit()).toBe('unavailable');
   expect(verifier.troubles()).toEqual([expect.stringContaining('deleted or replaced')]);
+});
+
+test.runIf(existsSync('/proc/self/fd'))('a file that is no store is closed again', async () => {
+  const folder = tempFolder();
+  writeFileSync(join(folder, 'junk.db'), 'x'.repeat(8192));
+  const before = readdirSync('/proc/self/fd').length;
+  for (let round = 0; round < 20; round++)
+    await expect(Store.open('sqlite:junk.db', { folder, create: true })).rejects.toThrow('not a database');
+  expect(readdirSync('/proc/self/fd').length).toBeLessThan(before + 10);
 });
