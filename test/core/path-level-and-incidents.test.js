@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { pathLevel } from '../../src/core/grants/path-level.js';
+import { Engine } from '../../src/evaluator/engine.js';
 import { sha256Hex } from '../support/scenes.js';
 import { at, config, outcome, path, PAY, record } from '../support/world.js';
 import { reasonFor } from './reasons.js';
@@ -28,4 +30,15 @@ test('a revocation is not put off by a later one', () => {
 test('a lift of the same microsecond as its ceiling lifts nothing', () => {
   const lift = record('lift', { user: 'alice', ceiling: sha256Hex(stop().record) });
   expect(outcome(token(), { ledger: [stop(), lift] })).toBe('stopped');
+});
+
+test('a path that breaks at its root is walked to its end all the same, and keeps its first fault', () => {
+  const chain = new Engine(config({ domain: { baseline: {} } })).reader.chain(path('aat', [{}, {}, {}]));
+  const asked = [];
+  const ledger = {
+    grant: (subject) => void asked.push(subject),
+    incidents: (subject) => (subject === chain.leaf.subjects.revocations[0] ? [{ ts: 0 }] : undefined),
+  };
+  expect(() => pathLevel(chain, PAY, ledger, 1, 0)).toThrow(expect.objectContaining({ code: 'no_grant', hop: 0 }));
+  expect(asked).toHaveLength(2);
 });

@@ -1,6 +1,6 @@
 // "A derived grant does not outlive or out-rank the grant it derives from."
 import { quote } from '../../encoding/text.js';
-import { eachHop, fail, Fault } from '../fault.js';
+import { attempt, eachHop, fail, Fault } from '../fault.js';
 import type { Chain, Link } from '../path.js';
 import { type Duration, formatInstant, type Instant } from '../../encoding/time.js';
 import type { Fall } from './history.js';
@@ -16,7 +16,7 @@ export function pathLevel(chain: Chain, actionClass: string, ledger: Ledger, ins
   if (!conferred) fail('not_conferred', `the trust map takes nothing for ${quote(actionClass)} from this domain`);
   let level: Level = conferred;
 
-  eachHop(0, links.length, (index) => {
+  everyHop(links.length, (index) => {
     const { subjects } = links[index] as Link;
     if (isRevoked(subjects, ledger, instant, skew)) {
       fail('revoked', 'a revocation names the token or its key', { record: 'revocation' });
@@ -41,6 +41,16 @@ export function pathLevel(chain: Chain, actionClass: string, ledger: Ledger, ins
     }
   });
   return level;
+}
+
+/** Throws the first fault, but only at the end, or the time of a refusal would tell which hop was at fault. */
+function everyHop(count: number, check: (index: number) => void): void {
+  let first: Fault | undefined;
+  for (let index = 0; index < count; index++) {
+    const fault = attempt(() => eachHop(index, index + 1, check));
+    if (fault instanceof Fault) first ??= fault;
+  }
+  if (first) throw first;
 }
 
 /** The grant's own holder goes on at the lower level. What it had delegated by then is dead. */
