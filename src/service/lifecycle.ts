@@ -1,4 +1,5 @@
 import cluster from 'node:cluster';
+import { setFlagsFromString } from 'node:v8';
 import type { FastifyInstance } from 'fastify';
 import { destination, type Logger, pino, stdTimeFunctions } from 'pino';
 import { InputError } from '../config/input-error.js';
@@ -19,6 +20,11 @@ export function createLog(level: string): Logger {
     },
     stream,
   );
+}
+
+/** On a large host V8 lets garbage grow to several times what is alive. It reads this flag at each collection. */
+export function keepHeapSmall(): void {
+  setFlagsFromString('--heap-growing-percent=30');
 }
 
 export function stopSignal(): Promise<string> {

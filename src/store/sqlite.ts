@@ -34,7 +34,7 @@ const SETTINGS = `
   pragma secure_delete = on;
   pragma foreign_keys = on;
   pragma temp_store = memory;
-  pragma cache_size = -32000;
+  pragma cache_size = -8000;
   pragma wal_autocheckpoint = 12000;
   pragma journal_size_limit = 67108864`;
 

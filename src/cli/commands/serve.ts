@@ -5,7 +5,7 @@ import { warningsFor } from '../../config/warnings.js';
 import { addConsole } from '../../console/routes.js';
 import { type ConfigFile, loadConfig } from '../../files/config-file.js';
 import { locate } from '../../files/yaml.js';
-import { createLog, listen, shutDown, stopSignal } from '../../service/lifecycle.js';
+import { createLog, keepHeapSmall, listen, shutDown, stopSignal } from '../../service/lifecycle.js';
 import { Metrics } from '../../service/metrics.js';
 import { createService } from '../../service/server.js';
 import { isWorker, leave, runWorkers, toldToStop } from '../../service/workers.js';
@@ -53,6 +53,7 @@ async function runOne(
   build: (running: Running) => Server | Promise<Server>,
 ): Promise<void> {
   const extensions = await loadPlugins(options.plugin);
+  keepHeapSmall();
   const log = createLog(options.logLevel);
   const load = (): ConfigFile => {
     const file = loadConfig(options.config, extensions);
