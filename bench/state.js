@@ -38,7 +38,7 @@ async function filled(rows, signed) {
     const replace = database.prepare('update records set record = ?, envelope = ? where subject = ?');
     for (const principal of principals) {
       const { record, envelope } = world.grant(principal);
-      replace.run([record, JSON.stringify(envelope), grantSubject(principal, PAY)]);
+      replace.run(record, JSON.stringify(envelope), grantSubject(principal, PAY));
     }
   });
   return { where, requests: shuffled(principals).map(asking) };
