@@ -23,7 +23,7 @@ async function offer(port, requests, rate) {
     while (next < requests.length) {
       const index = next++;
       const due = start + (index * 1000) / rate;
-      while (performance.now() < due) await sleep(due - performance.now());
+      while (performance.now() < due) await sleep(Math.max(0, due - performance.now()));
       const late = performance.now() - due;
       const answer = await send(requests[index]);
       const kind = answer.includes(ALLOWED) ? 'accepted' : isShed(answer) ? 'shed' : 'other';

@@ -7,6 +7,7 @@ import type { Store } from '../store/store.js';
 import { ConstraintError, StoreError } from '../store/store-error.js';
 import type { Db, HeadRow } from '../store/tables.js';
 import type { Log } from './api.js';
+import { Backlog, BURST_SIZE } from './backlog.js';
 import { type Deployment, Outdated } from './deployment.js';
 import { StoredState } from './stored-state.js';
 import { saysRefuse } from './answers.js';
@@ -43,12 +44,6 @@ interface Queued {
 }
 
 const BATCH_SIZE = 256;
-/** What a burst may queue. */
-const QUEUE_SIZE = 2048;
-/** A backlog that lasts this long is no burst, and shedding load is kinder than a growing wait. */
-const BURST_MS = 500;
-/** A pause this long ends a backlog. */
-const PAUSE_MS = 20;
 
 export class Committer {
   /** Why the last transaction failed, until one succeeds. */
@@ -58,8 +53,7 @@ export class Committer {
   private readonly writer = new AuditWriter();
   private readonly queue: Queued[] = [];
   private draining: Promise<void> | undefined;
-  /** Since when the queue has been long. */
-  private backlogSince: number | undefined;
+  private readonly backlog = new Backlog();
   private drainedAt = 0;
   private closed = false;
 
@@ -73,13 +67,11 @@ export class Committer {
 
   /** Whether to turn a call away unread. That leaves room for approvers and for an incident's records. */
   get isOverloaded(): boolean {
-    const waiting = this.queue.length;
-    if (waiting < BATCH_SIZE) return false;
-    return waiting >= QUEUE_SIZE || performance.now() - (this.backlogSince ?? Infinity) > BURST_MS;
+    return this.queue.length >= this.backlog.room;
   }
 
   run<T>(deployment: Deployment, job: Job<T, unknown>): Promise<T> {
-    if (this.closed || this.queue.length >= 2 * QUEUE_SIZE)
+    if (this.closed || this.queue.length >= 2 * BURST_SIZE)
       return Promise.reject(new StoreError(this.closed ? 'the verifier is closed' : 'too many requests are waiting'));
     return new Promise((resolve, reject) => {
       this.queue.push({ job, deployment, resolve, reject });
@@ -93,12 +85,11 @@ export class Committer {
   }
 
   private async drain(): Promise<void> {
-    if (performance.now() - this.drainedAt > PAUSE_MS) this.backlogSince = undefined;
+    this.backlog.resume(this.drainedAt, performance.now());
     do {
       // Lets every request that has already arrived join this batch.
       await new Promise(setImmediate);
-      if (this.queue.length >= BATCH_SIZE) this.backlogSince ??= performance.now();
-      else if (this.queue.length < BATCH_SIZE / 2) this.backlogSince = undefined;
+      this.backlog.note(this.queue.length, performance.now());
       const jobs = this.queue.splice(0, 1);
       this.gather(jobs);
       await this.settle(jobs, true);

@@ -26,15 +26,33 @@ test('a burst is queued up to its limit', async () => {
   expect(refuse + unavailable).toBe(2100);
 });
 
-test('a backlog that lasts sheds calls but no incident, and ends when the queue is short', async () => {
-  const { desk, time, flood } = await flooding();
-  const early = flood(1000);
-  await Promise.race(early);
-  time.now = 501;
+/** The backlog is seen to last when its second batch starts. */
+async function overloaded() {
+  const scene = await flooding();
+  const early = scene.flood(1200);
+  await early[0];
+  scene.time.now = 501;
+  await early[256];
+  return { ...scene, early };
+}
+
+test('a backlog that lasts sheds calls but no incident', async () => {
+  const { desk, flood, early } = await overloaded();
   const late = flood(10);
   const stop = desk.verifier.append([record('ceiling', { agentId: 'planner', level: 'none', ts: at() })]);
-  expect([await decisions(early), await decisions(late)]).toEqual([{ refuse: 1000 }, { unavailable: 10 }]);
+  expect([await decisions(early), await decisions(late)]).toEqual([{ refuse: 1200 }, { unavailable: 10 }]);
   expect(await stop).toMatchObject({ appended: true });
+});
+
+test('in an overload few may wait, until for half a second fewer have come', async () => {
+  const { time, flood, early } = await overloaded();
+  await Promise.all(early);
+  for (let turn = 0; turn < 3; turn++) {
+    time.now += 400;
+    expect(await decisions(flood(10))).toEqual({ refuse: 10 });
+    expect([63, 64]).toContain((await decisions(flood(200))).refuse);
+  }
+  time.now += 501;
   expect(await decisions(flood(300))).toEqual({ refuse: 300 });
 });
 
