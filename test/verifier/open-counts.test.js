@@ -1,6 +1,7 @@
 // A root that is remembered as having nothing on hold must never hide a hold, or its call would run beside it.
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { AuditPage } from '../../src/audit/writer.js';
+import { upkeep } from '../../src/verifier/jobs/upkeep.js';
 import { IdleRoots } from '../../src/verifier/open-counts.js';
 import { DAY, openDesk, paying, UNATTENDED } from '../support/desk.js';
 
@@ -23,19 +24,15 @@ test('calls in one transaction join the hold that the first of them opens', asyn
 });
 
 test('a hold that a clock has passed, and then gone back before, is joined', async () => {
+  // Upkeep would write the expiry down.
+  const noUpkeep = vi.spyOn(upkeep, 'run').mockResolvedValue(false);
+  onTestFinished(() => noUpkeep.mockRestore());
   const strict = await openDesk();
   const id = await strict.held();
   const desk = await strict.reopen(UNATTENDED);
   desk.clock.now += 2 * DAY;
-  // Upkeep would write the expiry down.
-  const { add } = AuditPage.prototype;
-  const noExpiry = vi.spyOn(AuditPage.prototype, 'add').mockImplementation(function (event, contents) {
-    if (event.kind === 'deadline') throw new Error('not now');
-    return add.call(this, event, contents);
-  });
   expect(await desk.submitting(undefined, paying(1))).toBe('allow');
   desk.clock.now -= 2 * DAY;
-  noExpiry.mockRestore();
   expect(await desk.submit()).toMatchObject({ decision: 'hold', id });
 });
 

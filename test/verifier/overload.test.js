@@ -53,6 +53,7 @@ test('in an overload few may wait, until for half a second fewer have come', asy
     expect([63, 64]).toContain((await decisions(flood(200))).refuse);
   }
   time.now += 501;
+  await decisions(flood(10));
   expect(await decisions(flood(300))).toEqual({ refuse: 300 });
 });
 
