@@ -15,6 +15,7 @@ export class Backlog {
   room: typeof BURST_SIZE | typeof OVERLOAD_SIZE = BURST_SIZE;
   private longSince: number | undefined;
   private filledAt = 0;
+  private emptiedAt = 0;
 
   /** Before each batch. */
   note(waiting: number, now: number): void {
@@ -29,9 +30,14 @@ export class Backlog {
     }
   }
 
-  /** When work comes again, to a queue that has been empty since `emptiedAt`. */
-  resume(emptiedAt: number, now: number): void {
-    if (now - emptiedAt > PAUSE_MS) this.note(0, now);
+  /** When the queue has run empty. */
+  pause(now: number): void {
+    this.emptiedAt = now;
+  }
+
+  /** When work comes again. */
+  resume(now: number): void {
+    if (now - this.emptiedAt > PAUSE_MS) this.note(0, now);
   }
 
   private end(): void {

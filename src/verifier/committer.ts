@@ -54,7 +54,6 @@ export class Committer {
   private readonly queue: Queued[] = [];
   private draining: Promise<void> | undefined;
   private readonly backlog = new Backlog();
-  private drainedAt = 0;
   private closed = false;
 
   constructor(
@@ -85,7 +84,7 @@ export class Committer {
   }
 
   private async drain(): Promise<void> {
-    this.backlog.resume(this.drainedAt, performance.now());
+    this.backlog.resume(performance.now());
     do {
       // Lets every request that has already arrived join this batch.
       await new Promise(setImmediate);
@@ -95,7 +94,7 @@ export class Committer {
       await this.settle(jobs, true);
     } while (this.queue.length > 0);
     this.draining = undefined;
-    this.drainedAt = performance.now();
+    this.backlog.pause(performance.now());
   }
 
   /** Adds the waiting jobs that can share a transaction with these. */

@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { Backlog } from '../../src/verifier/backlog.js';
 import { openDesk, tally, UNATTENDED } from '../support/desk.js';
 import { at, record } from '../support/world.js';
 
@@ -55,6 +56,18 @@ test('in an overload few may wait, until for half a second fewer have come', asy
   time.now += 501;
   await decisions(flood(10));
   expect(await decisions(flood(300))).toEqual({ refuse: 300 });
+});
+
+test.each([
+  [500, 64],
+  [501, 2048],
+])('the first burst after an overload and %i idle milliseconds has room for %i', (idle, room) => {
+  const backlog = new Backlog();
+  backlog.note(256, 0);
+  backlog.note(256, 501);
+  backlog.pause(501);
+  backlog.resume(501 + idle);
+  expect(backlog.room).toBe(room);
 });
 
 test('two bursts with a pause between them are no backlog', async () => {
